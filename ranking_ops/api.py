@@ -1,0 +1,65 @@
+"""`rank()`: walk the graph in memory."""
+
+from collections.abc import Callable
+from os import PathLike, fspath
+from typing import Any
+
+import pandas as pd
+
+from ranking_ops import graph
+from ranking_ops.ranking import Ranking
+from ranking_ops.settings import Settings
+from ranking_ops.sources.snapshot import take_snapshot
+from ranking_ops.values import Skipped
+from ranking_ops.versions import library_versions
+
+Progress = Callable[[str], None]
+
+
+class Walk:
+    """Computes each step once, when it is first read."""
+
+    def __init__(self, settings: Settings, given: dict[str, Any], progress: Progress | None):
+        self.steps = graph.build()
+        self.settings = settings
+        self.values = given
+        self.progress = progress
+
+    def __call__(self, name: str) -> Any:
+        if name not in self.values:
+            self.values[name] = self.steps[name].run(self, self.settings)
+            if self.progress:
+                self.progress(name)
+        return self.values[name]
+
+
+def rank(
+    table: pd.DataFrame | str | PathLike[str],
+    response: str,
+    *,
+    previous: Ranking | None = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Ranking:
+    """Rank the features of a frame, a file or a URL by how much they drive `response`.
+
+    `settings` are the keys of a study file. With `previous`, the result says what changed since
+    that ranking. `progress` is called with each step's name as it ends. Every metric and the
+    consensus are computed at once; explanations are computed when first read.
+    """
+    frame = table if isinstance(table, pd.DataFrame) else None
+    location = {"source": fspath(table)} if frame is None else {}
+    study = Settings.parse(settings | location | {"response": response})
+    given: dict[str, Any] = {"previous_run": previous or Skipped("there is no earlier run")}
+    walk = Walk(study, given, progress)
+    graph.check(walk.steps, study)
+    source = given["source"] = take_snapshot(study, frame)
+    walk("study_verdict")
+    walk.progress = None
+    provenance = {
+        "source": source.name,
+        "data_hash": source.digest,
+        "data_date": source.date,
+        "versions": library_versions(),
+    }
+    return Ranking(list(walk.steps), walk, study, provenance)

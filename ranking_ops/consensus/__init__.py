@@ -1,0 +1,1 @@
+"""From the metrics to one order, with families, verdicts and intervals."""

@@ -1,0 +1,1 @@
+"""The metrics, with a file for each kind."""

@@ -1,0 +1,1 @@
+"""Folds, the fitted models and their held-out skill."""

@@ -1,0 +1,104 @@
+"""The analysis table as numbers: with its gaps, filled, and transformed."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from ranking_ops.graph import step
+from ranking_ops.parallel import each
+from ranking_ops.prepare.encoding import cross_fitted_values, is_category
+from ranking_ops.prepare.imputation import Imputer
+from ranking_ops.values import noted
+
+
+def average_ranks(values: NDArray) -> NDArray:
+    """Ranks from 1, with ties averaged and gaps kept."""
+    order = np.argsort(values)
+    ordered = values[order]
+    starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+    sizes = np.diff(starts, append=len(values))
+    ranks = np.empty(len(values))
+    ranks[order] = np.repeat(starts + (sizes + 1) / 2, sizes)
+    return np.where(np.isnan(values), np.nan, ranks)
+
+
+def normal_scores(values: NDArray) -> NDArray:
+    """Φ⁻¹((rank − ½) / n)."""
+    return ndtri((average_ranks(values) - 0.5) / max(np.count_nonzero(~np.isnan(values)), 1))
+
+
+def standardized(values: NDArray) -> NDArray:
+    return (values - np.nanmean(values)) / (np.nanstd(values, ddof=1) or 1)
+
+
+def class_indicators(response: pd.Series) -> NDArray:
+    """A 0/1 column for each class, or one column, for the later class, if there are two."""
+    indicators = np.eye(len(response.cat.categories))[response.cat.codes]
+    if indicators.shape[1] == 2:
+        return indicators[:, 1:]
+    # In order of appearance, so that relabelling the classes changes nothing.
+    return indicators[:, response.cat.codes.unique()]
+
+
+def vote_targets(response: pd.Series) -> NDArray:
+    """The response as the vote sees it: normal scores, or class indicators."""
+    if is_category(response):
+        return class_indicators(response)
+    return normal_scores(response.to_numpy())[:, None]
+
+
+@step
+def numeric_table(analysis_table: pd.DataFrame, row_folds: pd.DataFrame) -> pd.DataFrame:
+    """The analysis table with each category as one number. Gaps are kept.
+
+    Two levels become 0 and 1. More become the level's mean response in the other folds, so that
+    many levels earn nothing. A response of three or more classes has no number, and is all gaps.
+    """
+    response = analysis_table.iloc[:, -1]
+    categories = analysis_table.select_dtypes("category")
+    table, encoded = analysis_table.copy(deep=False), []
+    targets = vote_targets(response) if len(categories.columns) else np.empty(0)
+    for name, column in categories.items():
+        codes, levels = column.cat.codes.to_numpy(), len(column.cat.categories)
+        if levels <= 2:
+            table[name] = np.where(codes < 0, np.nan, codes)
+        elif name == response.name:
+            table[name] = np.nan
+        else:
+            table[name] = cross_fitted_values(codes, targets, levels, row_folds["fold"].to_numpy())
+            encoded.append(name)
+    if encoded:
+        names = ", ".join(encoded)
+        noted(table, f"Each level's mean response in other folds stands for the text in: {names}.")
+    return table
+
+
+@step
+def filled_table(numeric_table: pd.DataFrame) -> pd.DataFrame:
+    """The numeric table with each feature's gaps filled by regression on the other features."""
+    features = numeric_table.iloc[:, :-1]
+    gaps = features.isna().sum()
+    if not gaps.any():
+        return numeric_table.copy(deep=False)
+    x = features.to_numpy()
+    table = pd.DataFrame(Imputer.fit(x).fill(x), features.index, features.columns, copy=False)
+    return noted(
+        pd.concat([table, numeric_table.iloc[:, -1:]], axis=1),
+        f"{gaps.sum():,} gaps were filled from the other features, for the models and for "
+        "metrics that read several features at once.",
+    )
+
+
+@step
+def transformed_table(
+    filled_table: pd.DataFrame, *, transform: Literal["normal_score", "standardize"]
+) -> pd.DataFrame:
+    """The filled table as normal scores, or standardized."""
+    apply = normal_scores if transform == "normal_score" else standardized
+    columns = [column.to_numpy() for _, column in filled_table.items()]
+    values = each(lambda column: column if np.isnan(column[0]) else apply(column), columns)
+    by_name = dict(zip(filled_table.columns, values, strict=True))
+    return pd.DataFrame(by_name, index=filled_table.index, copy=False)

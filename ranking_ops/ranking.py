@@ -1,0 +1,72 @@
+"""The result that users hold."""
+
+from typing import Any
+
+import pandas as pd
+
+from ranking_ops.results import Results
+
+# Their notes describe the ranking. An explanation's notes are shown beside that explanation.
+NOTED_STEPS = (
+    "raw_table", "clean_table", "column_roles", "complete_rows", "analysis_table",
+    "numeric_table", "filled_table", "folds", "fold_designs", "model_skill", "metric_scores",
+    "consensus_rank",
+)  # fmt: skip
+
+
+class Ranking(Results):
+    """The answer for one table. `ranking["step_name"]` gives any step's table."""
+
+    @property
+    def consensus(self) -> pd.DataFrame:
+        """By feature, best first: rank, score, direction, rank interval, verdict and family."""
+        return self["consensus_rank"]
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Each feature's signed score on each metric."""
+        return self["metric_scores"].loc[self.consensus.index]
+
+    @property
+    def weights(self) -> pd.DataFrame:
+        """Each metric's weight in the vote, and the reason for it."""
+        return self["metric_weights"]
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """By column of the source: its role, the reason, and the share missing."""
+        return self["column_roles"]
+
+    @property
+    def models(self) -> pd.DataFrame:
+        """The held-out skill of each model."""
+        return self["model_skill"]
+
+    @property
+    def selected(self) -> list[str]:
+        """The recommended features. Empty when there is no signal."""
+        return list(self.consensus.index[self.consensus["selected"]])
+
+    @property
+    def verdict(self) -> dict[str, Any]:
+        """The study's `verdict` (usable, caution or no_signal), its `reason` and a `headline`."""
+        return self["study_verdict"].to_dict("records")[0]
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """Problems in the data. None of them changed a value."""
+        return self["findings"]
+
+    @property
+    def screening(self) -> pd.DataFrame:
+        """By feature: information value, PSI, whether a scorecard would keep it, and why."""
+        return self["screening"]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was dropped, filled, sampled or assumed on the way to the ranking."""
+        return self.notes_of(NOTED_STEPS)
+
+    def __repr__(self) -> str:
+        shown = self.consensus[["rank", "rank_low", "rank_high", "direction", "verdict"]]
+        return f"{self.verdict['headline']}\n{shown}"

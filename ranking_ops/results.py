@@ -1,0 +1,39 @@
+"""One run's tables by step name, wherever they are kept."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from ranking_ops.errors import InputError, unknown
+from ranking_ops.settings import Settings
+from ranking_ops.values import Skipped, Value, table_of
+
+
+@dataclass(repr=False, eq=False)
+class Results:
+    names: Collection[str]
+    """The steps that can be read."""
+    read: Callable[[str], Value]
+    settings: Settings
+    provenance: dict[str, Any] = field(default_factory=dict)
+    """Where the tables came from: `source`, `data_hash`, `data_date`, `versions` and run ids."""
+
+    def get(self, name: str) -> pd.DataFrame | None:
+        """A step's table, or None if the step was skipped or this run does not have it."""
+        return table_of(self.read(name)) if name in self.names else None
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        """A step's table, such as `result["spearman_matrix"]`."""
+        if name not in self.names:
+            raise unknown("step", name, self.names)
+        value = self.read(name)
+        if isinstance(value, Skipped):
+            raise InputError(f"{name} was skipped, because {value.reason}.")
+        return table_of(value)
+
+    def notes_of(self, names: Collection[str]) -> list[str]:
+        """What these steps dropped, filled, sampled or assumed, each sentence once."""
+        tables = [table for table in map(self.get, names) if table is not None]
+        return list(dict.fromkeys(note for t in tables for note in t.attrs.get("notes", [])))

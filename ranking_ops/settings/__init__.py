@@ -1,0 +1,32 @@
+"""One model for the study file, `rank()` and the command line."""
+
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from ranking_ops.errors import InputError
+from ranking_ops.settings.analysis import AnalysisSettings
+from ranking_ops.settings.operations import OperationSettings
+from ranking_ops.settings.screening import ScreeningSettings
+from ranking_ops.settings.table import TableSettings
+
+
+class Settings(OperationSettings, ScreeningSettings, AnalysisSettings, TableSettings):
+    """Everything that a study can say. Only `response` is required."""
+
+    @classmethod
+    def parse(cls, given: dict[str, Any]) -> Self:
+        """Validate settings, turning any problem into an `InputError`."""
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise InputError(" ".join(map(_describe, error.errors()))) from None
+
+
+def _describe(problem: Any) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "missing":
+        return f"The setting {key!r} is required. Add it."
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    ending = "" if message.endswith("?") else "."
+    return f"Setting {key!r}: {message}{ending}" if key else message + ending

@@ -1,0 +1,1 @@
+"""From bytes to a table, with a file for each format."""
