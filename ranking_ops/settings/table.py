@@ -1,18 +1,114 @@
 """Settings that say where the table is and what its columns mean."""
 
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+
 from ranking_ops.settings.base import Names, Strict
+
+Role = Literal["feature", "id", "outcome", "group", "coordinate", "excluded"]
+Operator = Literal["==", "!=", "<", "<=", ">", ">=", "in", "not in"]
+
+# Symbols come first, so that "Days in month > 5" is not read as a list.
+_WRITTEN_FILTERS = (
+    re.compile(r"(.+?)\s*(==|!=|<=|>=|<|>|=)\s*(.+)"),
+    re.compile(r"(.+?)\s+(not in|in)\s+\[(.*)\]"),
+)
+
+
+class Filter(Strict):
+    """A condition that a row must meet. The value is read as the column's own kind."""
+
+    column: str
+    op: Operator = "=="
+    value: str | list[str]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            given = _written_filter(given)
+        if isinstance(given, dict) and given.get("value") is not None:
+            value = given["value"]
+            is_list = isinstance(value, list | tuple | set)
+            return given | {"value": [str(item) for item in value] if is_list else str(value)}
+        return given
+
+    @model_validator(mode="after")
+    def _match_operator(self) -> Self:
+        if isinstance(self.value, list) != self.op.endswith("in"):
+            raise ValueError("`in` and `not in` take a list, and the other operators one value")
+        return self
+
+    def __str__(self) -> str:
+        value = f"[{', '.join(self.value)}]" if isinstance(self.value, list) else self.value
+        return f"{self.column} {self.op} {value}"
+
+
+def _written_filter(text: str) -> dict[str, Any]:
+    match = next(filter(None, (form.fullmatch(text.strip()) for form in _WRITTEN_FILTERS)), None)
+    if not match:
+        raise ValueError(f"write {text!r} like 'Length >= 5000' or 'County in [Weld, Adams]'")
+    column, op, value = match.groups()
+    values = [part.strip(" '\"") for part in (value.split(",") if op.endswith("in") else [value])]
+    return {
+        "column": column.strip("'\"`"),
+        "op": "==" if op == "=" else op,
+        "value": values if op.endswith("in") else values[0],
+    }
+
+
+_OneOrMany = BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])
 
 
 class TableSettings(Strict):
     source: str | None = None
-    """A path or URL. In a study file, a path is relative to that file."""
+    """A path, a URL or a database URL. In a study file, a path is relative to that file.
+    `${NAME}` stands for that environment variable."""
+    query: str | None = None
+    """The SQL query to read, when `source` is a database URL."""
+    sheet: str | None = None
+    """A workbook's sheet, by name or by number from 1. By default, the one with the response."""
+    delimiter: Annotated[str, Field(min_length=1)] | None = None
+    """The character between cells, or `tab` or `space`. By default, detected."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. Needed only when every number could be read either way, like 1,234."""
+    encoding: str | None = None
+    """The text encoding, such as `cp1251`. By default, detected."""
+    header_row: PositiveInt | None = None
+    """The row that holds the column names, counted from 1. By default, detected."""
+    date_order: Literal["dmy", "mdy"] | None = None
+    """Day or month first. Needed only when every date could be read either way."""
     response: str
     """The column to explain."""
+    task: Literal["regression", "classification"] | None = None
+    """Whether the response is a number or a class. By default, read from its name and values."""
+    per: str | None = None
+    """Divide the response by this column, such as barrels per lateral foot."""
     features: Names | None = None
     """Rank exactly these columns, whatever role they would get."""
     exclude: Names = []
     """Columns to leave out."""
-    group: str | None = None
-    """Rows that share this column's value (pad, well, township) are held out together."""
+    roles: dict[str, Role] = {}
+    """A column's role in place of the automatic one, such as `{CumGas: feature}`."""
+    id: str | None = None
+    """The column that names each row. By default, the best id found."""
+    group: str | Literal[False] | None = None
+    """Rows that share this column's value (pad, well, township) are held out together.
+    By default, a well id that repeats. `false` means no group."""
     coordinates: Names = []
     """Columns that locate a row. Rows are then held out in spatial blocks."""
+    filters: Annotated[list[Filter], _OneOrMany] = []
+    """Keep only rows that meet all of these, such as `Length >= 5000` or `County in [A, B]`."""
+    missing: Literal["auto", "listwise"] = "auto"
+    """`auto` drops rows with gaps if that costs at most a tenth of them, and otherwise fills the
+    gaps. `listwise` always drops them."""
+    min_coverage: Annotated[float, Field(ge=0, le=1)] = 0.5
+    """Set aside a column that is measured in less than this share of the rows."""
+    missing_codes: Annotated[list[float | str], _OneOrMany] = []
+    """More values that mean "not measured", in any column."""
+    detect_missing_codes: bool = True
+    """Whether −999 and other repeated codes far outside a column's range become gaps."""
+    ranges: dict[str, tuple[float | None, float | None]] = {}
+    """A column's plausible `[low, high]`. Values outside it are reported, not changed."""
