@@ -6,7 +6,7 @@ from typing import Literal
 import pandas as pd
 
 Best = Literal["magnitude", "highest", "lowest"]
-Sees = Literal["one feature", "redundancy", "linear", "forest", "models"]
+Sees = Literal["one feature", "redundancy", "linear", "forest", "splines", "models"]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,11 @@ def is_category(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.CategoricalDtype)
 
 
+def needs_response(column: pd.Series) -> bool:
+    """Whether the column is text with too many levels to be coded as 0 and 1."""
+    return is_category(column) and len(column.cat.categories) > 2
+
+
 def level_values(codes: NDArray, targets: NDArray, levels: int) -> NDArray:
     """One number for each level: its mean target, shrunk by how few rows it has.
 

@@ -48,4 +48,4 @@ def _fill_rows(z: NDArray, precision: NDArray) -> None:
         gaps = np.flatnonzero(np.isnan(row))
         row[gaps] = 0.0
         among_gaps = precision[gaps]
-        row[gaps] = np.linalg.solve(among_gaps[:, gaps], -(among_gaps @ row))
+        row[gaps] = np.linalg.solve(among_gaps[:, gaps], -(among_gaps * row).sum(axis=1))

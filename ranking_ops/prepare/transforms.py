@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from ranking_ops.graph import step
 from ranking_ops.parallel import each
-from ranking_ops.prepare.encoding import cross_fitted_values, is_category
+from ranking_ops.prepare.encoding import cross_fitted_values, is_category, needs_response
 from ranking_ops.prepare.imputation import Imputer
 from ranking_ops.values import noted
 
@@ -63,7 +63,7 @@ def numeric_table(analysis_table: pd.DataFrame, row_folds: pd.DataFrame) -> pd.D
     targets = vote_targets(response) if len(categories.columns) else np.empty(0)
     for name, column in categories.items():
         codes, levels = column.cat.codes.to_numpy(), len(column.cat.categories)
-        if levels <= 2:
+        if not needs_response(column):
             table[name] = np.where(codes < 0, np.nan, codes)
         elif name == response.name:
             table[name] = np.nan
@@ -77,16 +77,23 @@ def numeric_table(analysis_table: pd.DataFrame, row_folds: pd.DataFrame) -> pd.D
 
 
 @step
-def filled_table(numeric_table: pd.DataFrame) -> pd.DataFrame:
-    """The numeric table with each feature's gaps filled by regression on the other features."""
+def filled_table(numeric_table: pd.DataFrame, analysis_table: pd.DataFrame) -> pd.DataFrame:
+    """The numeric table with each feature's gaps filled by regression on the other features.
+
+    The number that stands for a text level comes from the response, so it fills no other column,
+    and its own gaps get the neutral value.
+    """
     features = numeric_table.iloc[:, :-1]
     gaps = features.isna().sum()
     if not gaps.any():
         return numeric_table.copy(deep=False)
-    x = features.to_numpy()
-    table = pd.DataFrame(Imputer.fit(x).fill(x), features.index, features.columns, copy=False)
+    plain = [name for name in features if not needs_response(analysis_table[name])]
+    x = features[plain].to_numpy()
+    filled = pd.DataFrame(Imputer.fit(x).fill(x), features.index, plain, copy=False)
+    text = features.drop(columns=plain).fillna(0)
+    table = pd.concat([filled, text, numeric_table.iloc[:, -1:]], axis=1)[numeric_table.columns]
     return noted(
-        pd.concat([table, numeric_table.iloc[:, -1:]], axis=1),
+        table,
         f"{gaps.sum():,} gaps were filled from the other features, for the models and for "
         "metrics that read several features at once.",
     )

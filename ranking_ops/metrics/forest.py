@@ -1,0 +1,84 @@
+"""Metrics of the tuned random forest."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import PositiveInt
+
+from ranking_ops.graph import metric
+from ranking_ops.metrics.shuffling import NOT_SHORTLISTED
+from ranking_ops.models.forest import tuned_forest
+from ranking_ops.parallel import each
+from ranking_ops.values import Fitted, noted
+
+ELIMINATION_TREES = 12
+ELIMINATION_ROWS = 2000
+
+
+def _by_feature(forest_model: Fitted, **columns: NDArray | float) -> pd.DataFrame:
+    model = forest_model.final
+    table = pd.DataFrame(columns, index=model.coding.names).reindex(model.feature_names_in_)
+    return table.assign(reason=NOT_SHORTLISTED)
+
+
+@metric(best="highest", sees="forest")
+def forest_importance(forest_model: Fitted) -> pd.DataFrame:
+    """The feature's share of the forest's impurity decrease, with its spread over trees.
+
+    Measured on training rows, so noise earns some, and a proxy takes part of its driver's share.
+    """
+    forest = forest_model.final.learner
+    by_tree = forest.gain_by_tree()
+    spread = _shares(np.vstack(by_tree)).std(axis=0) if by_tree else 0.0
+    score = _shares(forest.gain[None])[0]
+    return _by_feature(forest_model, score=score, spread=spread, equal_share=1 / len(score))
+
+
+def _shares(gains: NDArray) -> NDArray:
+    return gains / gains.sum(axis=1, keepdims=True).clip(1e-300)
+
+
+@metric(best="highest", sees="forest")
+def shap_importance(
+    forest_model: Fitted, analysis_table: pd.DataFrame, *, seed: int, max_rows: PositiveInt = 300
+) -> pd.DataFrame:
+    """The mean absolute SHAP value of the forest, in the response's units.
+
+    Says what the forest uses, which includes proxies, and is only as good as the forest.
+    """
+    rows = analysis_table.sample(min(max_rows, len(analysis_table)), random_state=seed)
+    model = forest_model.final
+    values = np.abs(model.contributions(rows)[0]).mean(axis=(0, 2))
+    table = _by_feature(forest_model, score=values[model.coding.columns])
+    if len(rows) < len(analysis_table):
+        noted(table, f"shap_importance explains a random {len(rows):,} rows.")
+    return table
+
+
+@metric(best="lowest", sees="forest")
+def rfe_forest(
+    fold_designs: Fitted, forest_model: Fitted, forest_tuning: pd.DataFrame, *, seed: int
+) -> pd.DataFrame:
+    """The order of recursive elimination with the tuned forest: 1 is the last feature left.
+
+    Above eight features, a quarter go at each refit. `skill` is out-of-bag at that size, and is
+    a little high because the same rows chose the features. A proxy can outlast a weak driver.
+    """
+    whole = fold_designs.final.train
+    sample = whole.take(np.random.default_rng(seed).permutation(len(whole.x))[:ELIMINATION_ROWS])
+    left = np.arange(sample.x.shape[1])
+    order, skill = np.empty(len(left)), np.full(len(left), np.nan)
+    while len(left):
+        kept = sample.only(left)
+        halves = each(
+            lambda half, kept=kept: tuned_forest(kept, forest_tuning, ELIMINATION_TREES, seed + half),
+            range(2),
+        )
+        left = left[np.argsort(-sum(half.gain for half in halves), kind="stable")]
+        order[left] = np.arange(1, len(left) + 1)
+        skill[left[-1]] = np.mean([half.out_of_bag_skill for half in halves])
+        left = np.sort(left[: -max(len(left) // 4 if len(left) > 8 else 1, 1)])
+    table = _by_feature(forest_model, score=order, skill=skill)
+    if len(sample.x) < len(whole.x):
+        noted(table, f"rfe_forest uses a random {len(sample.x):,} rows.")
+    return table

@@ -1,0 +1,45 @@
+"""Boosted trees."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ranking_ops.graph import step
+from ranking_ops.models.boosters import gain, predict, train_booster
+from ranking_ops.models.fitting import cross_fit
+from ranking_ops.models.sample import Sample
+from ranking_ops.values import Fitted
+
+
+@dataclass(frozen=True)
+class BoostedTrees:
+    boosters: list[Any]
+
+    @property
+    def used(self) -> NDArray:
+        return np.any([gain(booster) > 0 for booster in self.boosters], axis=0)
+
+    def predict(self, x: NDArray) -> NDArray:
+        return predict(self.boosters, x)
+
+
+def fit_boosted(sample: Sample, seed: int) -> BoostedTrees:
+    rows, outputs = sample.y.shape
+    rounds = 100 if outputs == 1 else 40
+    options = {
+        "num_leaves": int(np.clip(rows**0.5 / 3.5, 4, 24)),
+        "min_data_in_leaf": int(np.clip(rows // 20, 2, 20)),
+        "learning_rate": (6 if rows < 1000 else 9) / rounds,
+        "feature_fraction_bynode": 0.7,
+        "seed": seed,
+    }
+    return BoostedTrees([train_booster(sample.x, output, rounds, options) for output in sample.y.T])
+
+
+@step
+def boosted_model(fold_designs: Fitted, folds: pd.DataFrame, *, seed: int) -> Fitted:
+    """Small boosted trees (LightGBM), with each row's held-out prediction."""
+    return cross_fit(lambda design: fit_boosted(design.train, seed), fold_designs, folds)

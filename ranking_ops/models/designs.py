@@ -1,0 +1,105 @@
+"""Each fold's matrices. Whatever depends on the response is learned without the held-out rows."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import Field
+
+from ranking_ops.graph import step
+from ranking_ops.models.encoder import Encoder, Target
+from ranking_ops.models.sample import Sample
+from ranking_ops.models.scales import without_rounding_error
+from ranking_ops.models.shortlist import shortlist
+from ranking_ops.parallel import each
+from ranking_ops.prepare.encoding import cross_fitted_values, level_values
+from ranking_ops.values import Fitted, noted
+
+# With more levels than this, a row's own response would show in its level's mean.
+FEW_LEVELS = 6
+
+
+@dataclass(frozen=True)
+class Coding:
+    """Turns a frame into one fold's matrix."""
+
+    encoder: Encoder
+    target: Target
+    level_scores: dict[int, NDArray]
+    """By column position. The last entry serves code -1."""
+    columns: NDArray
+    """Positions of the features that this fold's models see."""
+
+    @property
+    def names(self) -> list[str]:
+        return [self.encoder.names[at] for at in self.columns]
+
+    def complete(self, encoded: NDArray) -> NDArray:
+        """Finish the encoder's matrix, in place."""
+        for at, scores in self.level_scores.items():
+            encoded[:, at] = scores[encoded[:, at].astype(int)]
+        return np.ascontiguousarray(encoded[:, self.columns])
+
+    def matrix(self, frame: pd.DataFrame) -> NDArray:
+        return self.complete(self.encoder.encode(frame))
+
+
+@dataclass(frozen=True)
+class Design:
+    coding: Coding
+    train: Sample
+    test: Sample
+    held_out: NDArray
+    """Positions of the test rows in the `folds` table."""
+
+
+@step
+def fold_designs(
+    analysis_table: pd.DataFrame,
+    folds: pd.DataFrame,
+    *,
+    seed: int,
+    max_features: Annotated[int, Field(ge=5)] = 64,
+) -> Fitted:
+    """The matrices that the models learn from, for each fold and for all rows.
+
+    Past `max_features`, each fold shortlists features from its own training rows, so that the
+    shortlist cannot inflate held-out skill.
+    """
+    table = analysis_table.loc[folds.index]
+    features, response = table.iloc[:, :-1], table.iloc[:, -1]
+    encoder, target = Encoder.fit(features), Target.fit(response)
+    own = response.to_numpy()[:, None] if target.scale else target.encode(response)
+    rows = Sample(encoder.encode(features), target.encode(response), own, folds["unit"].to_numpy())
+    fold = folds["fold"].to_numpy()
+
+    def design(label: int) -> Design:
+        train, test = rows.take(fold != label), rows.take(fold == label)
+        text = [at for at, name in enumerate(encoder.names) if name not in encoder.scales]
+        scores = {at: _score_levels(train, at, len(encoder.levels[encoder.names[at]])) for at in text}
+        coding = Coding(encoder, target, scores, shortlist(train, max_features, seed))
+        held_out = np.flatnonzero(fold == label)
+        return Design(coding, train.only(coding.columns), test.over(coding.complete(test.x)), held_out)
+
+    *designs, final = each(design, [*np.unique(fold), -1])
+    summary = pd.DataFrame(index=pd.Index(encoder.names, name="feature"))
+    summary["in_final_models"] = summary.index.isin(final.coding.names)
+    summary["folds"] = np.sum([summary.index.isin(d.coding.names) for d in designs], axis=0)
+    if len(summary) > max_features:
+        noted(summary, f"Each model sees a shortlist of {max_features} of {len(summary):,} features.")
+    return Fitted(summary, designs, final)
+
+
+def _score_levels(train: Sample, at: int, levels: int) -> NDArray:
+    """Replace a training column's codes by scores, and return the scores for other rows."""
+    codes = train.x[:, at].astype(int)
+    values = np.append(level_values(codes, train.y, levels), 0)
+    column = values[codes]
+    if levels > FEW_LEVELS:
+        inner_fold = pd.factorize(train.unit)[0] % 10
+        column = np.nan_to_num(cross_fitted_values(codes, train.y, levels, inner_fold))
+    spread = column.std() if column.std() > 1e-9 else 1
+    train.x[:, at] = without_rounding_error(column / spread)
+    return without_rounding_error(values / spread)

@@ -1,0 +1,159 @@
+"""A random forest in the response's own units, grown by LightGBM on a bootstrap of whole units."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import PositiveInt
+
+from ranking_ops.graph import step
+from ranking_ops.models.boosters import finished, gain, new_booster, predict
+from ranking_ops.models.designs import Design
+from ranking_ops.models.fitting import TableModel, cross_fit
+from ranking_ops.models.sample import Sample
+from ranking_ops.models.scales import without_rounding_error
+from ranking_ops.parallel import each
+from ranking_ops.values import Fitted
+
+MAX_LEAVES = 128
+TUNING_TREES = 16
+TUNING_ROWS = 4000
+
+
+@dataclass(frozen=True)
+class Forest:
+    boosters: list[Any]
+    """One for each output. Each sums its trees, and works on the standardized response."""
+    level: NDArray
+    step: float
+    """The response's standard deviation over the number of trees."""
+    out_of_bag_skill: float
+
+    @property
+    def used(self) -> NDArray:
+        return self.gain > 0
+
+    @property
+    def gain(self) -> NDArray:
+        return np.sum([gain(booster) for booster in self.boosters], axis=0)
+
+    def gain_by_tree(self) -> list[NDArray]:
+        """For each output, the gain by tree and feature."""
+        running = [
+            [booster.feature_importance("gain", trees + 1) for trees in range(booster.num_trees())]
+            for booster in self.boosters
+        ]
+        return [np.diff(totals, axis=0, prepend=0) for totals in running if totals]
+
+    def predict(self, x: NDArray) -> NDArray:
+        return self.level + self.step * predict(self.boosters, x)
+
+
+def fit_forest(sample: Sample, trees: int, leaves: int, feature_share: float, seed: int) -> Forest:
+    level = sample.y_in_units.mean(axis=0)
+    spread = float(np.sqrt(sample.y_in_units.var(axis=0).mean())) or 1.0
+    y = without_rounding_error((sample.y_in_units - level) / spread)
+    # Several outputs each need their own trees, so each gets fewer.
+    trees = max(round(trees / y.shape[1] ** 0.5), 1)
+    unit, rng = sample.unit_codes, np.random.default_rng(seed)
+    units = unit.max() + 1
+    draws = [np.bincount(rng.integers(units, size=units), minlength=units) for _ in range(trees)]
+    bags = np.array([draw[unit] for draw in draws], dtype=np.float32)
+    options = {
+        "objective": "none", "learning_rate": 1, "num_leaves": leaves, "max_depth": 12,
+        "min_data_in_leaf": 1, "min_sum_hessian_in_leaf": 1.5, "min_gain_to_split": 1e-6,
+        "feature_fraction_bynode": feature_share, "seed": seed,
+    }  # fmt: skip
+    boosters, sums = zip(*(_grow(sample.x, output, bags, options) for output in y.T), strict=True)
+    out_of_bag = np.column_stack(sums) / np.maximum((bags == 0).sum(axis=0), 1)[:, None]
+    skill = 1 - np.mean((out_of_bag - y) ** 2)
+    return Forest(list(boosters), level, spread / trees, float(skill))
+
+
+def _grow(x: NDArray, y: NDArray, bags: NDArray, options: dict[str, Any]) -> tuple[Any, NDArray]:
+    """One tree for each bag, and the sum of each row's out-of-bag predictions.
+
+    A gradient that ignores the earlier trees makes each tree a weighted regression on `y`.
+    LightGBM's own forest mode can neither draw whole units nor say which rows it left out.
+    """
+    booster = new_booster(x, y, options)
+    totals = []
+
+    def objective(bag: NDArray, total: NDArray, _: Any) -> tuple[NDArray, NDArray]:
+        totals.append(total.copy())
+        return -y * bag, bag
+
+    if not x.std(axis=0).any():
+        return finished(booster), np.zeros(len(y))
+    for bag in bags:
+        booster.update(fobj=partial(objective, bag))
+    # One more call reads the last tree's predictions. An empty bag grows nothing.
+    booster.update(fobj=partial(objective, np.zeros_like(bags[0])))
+    each_tree = np.diff(totals, axis=0)
+    return finished(booster), (each_tree * (bags == 0)).sum(axis=0)
+
+
+@dataclass(frozen=True)
+class ForestModel(TableModel):
+    in_units: bool = True
+
+    def contributions(self, frame: pd.DataFrame) -> tuple[NDArray, NDArray]:
+        """SHAP values by row, feature and output, and each output's base value.
+
+        They sum to `outputs(frame)`, except that three or more class probabilities are normalized
+        there and not here.
+        """
+        forest, x = self.learner, self.coding.matrix(frame)
+        chunks = np.array_split(x, max(len(x) // 50, 1))
+        raw = forest.step * np.concatenate(each(partial(_tree_shap, forest), chunks))
+        values = np.zeros((len(x), len(self.feature_names_in_), raw.shape[2]))
+        values[:, self.coding.columns] = raw[:, :-1]
+        base = forest.level + raw[0, -1]
+        if len(self.classes_) == 2:
+            return np.concatenate([-values, values], axis=2), np.r_[1 - base, base]
+        return values, base
+
+
+def _tree_shap(forest: Forest, x: NDArray) -> NDArray:
+    return np.stack([b.predict(x, pred_contrib=True, num_threads=1) for b in forest.boosters], 2)
+
+
+@step
+def forest_tuning(fold_designs: Fitted, *, seed: int) -> pd.DataFrame:
+    """Out-of-bag skill of six small forests, best first. Every later forest takes the best shape."""
+    sample = fold_designs.final.train
+    most = int(np.clip(len(sample.x) // 4, 4, MAX_LEAVES))
+    sample = sample.take(np.random.default_rng(seed).permutation(len(sample.x))[:TUNING_ROWS])
+    shapes = [(max(most // fewer, 2), share) for fewer in (1, 3, 8) for share in (0.4, 0.9)]
+    forests = each(lambda shape: fit_forest(sample, TUNING_TREES, *shape, seed), shapes)
+    table = pd.DataFrame(shapes, columns=["leaves", "feature_share"])
+    table["out_of_bag_skill"] = [round(forest.out_of_bag_skill, 9) for forest in forests]
+    return table.sort_values("out_of_bag_skill", ascending=False, kind="stable", ignore_index=True)
+
+
+def tuned_forest(sample: Sample, tuning: pd.DataFrame, trees: int, seed: int) -> Forest:
+    return fit_forest(sample, trees, int(tuning["leaves"][0]), tuning["feature_share"][0], seed)
+
+
+@step
+def forest_model(
+    fold_designs: Fitted,
+    folds: pd.DataFrame,
+    forest_tuning: pd.DataFrame,
+    *,
+    seed: int,
+    trees: PositiveInt = 100,
+) -> Fitted:
+    """The tuned random forest, in the response's own units, with each row's held-out prediction.
+
+    Each fold's forest has a third of the trees.
+    """
+
+    def fit(design: Design) -> Forest:
+        count = max(trees // 3, 1) if len(design.held_out) else trees
+        return tuned_forest(design.train, forest_tuning, count, seed)
+
+    return cross_fit(fit, fold_designs, folds, ForestModel)

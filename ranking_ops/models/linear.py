@@ -1,0 +1,53 @@
+"""The linear model: a lasso."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.linear_model import lars_path_gram
+
+from ranking_ops.graph import step
+from ranking_ops.models.dependence import shrinkage, whitened
+from ranking_ops.models.fitting import cross_fit
+from ranking_ops.models.sample import Sample
+from ranking_ops.values import Fitted
+
+RIDGE = 1e-3  # Keeps the path defined where features are exactly collinear.
+
+
+@dataclass(frozen=True)
+class Lasso:
+    slopes: NDArray
+    intercept: NDArray
+
+    @property
+    def used(self) -> NDArray:
+        return self.slopes.any(axis=1)
+
+    def predict(self, x: NDArray) -> NDArray:
+        return x @ self.slopes + self.intercept
+
+
+def fit_lasso(sample: Sample) -> Lasso:
+    centre, level = sample.x.mean(axis=0), sample.y.mean(axis=0)
+    unit, share = sample.unit_codes, shrinkage(sample)
+    x, y = whitened(sample.x - centre, unit, share), whitened(sample.y - level, unit, share)
+    gram = x.T @ x + RIDGE * len(x) * np.eye(x.shape[1])
+    slopes = np.column_stack([_best_on_path(x, output, gram) for output in y.T])
+    return Lasso(slopes, level - centre @ slopes)
+
+
+def _best_on_path(x: NDArray, y: NDArray, gram: NDArray) -> NDArray:
+    """The slopes with the lowest generalized cross-validation error, which leans to sparsity."""
+    rows, xy = len(x), x.T @ y
+    path = lars_path_gram(xy, gram, n_samples=rows, method="lasso", max_iter=rows // 2)[2]
+    left = y @ y - 2 * xy @ path + np.sum(path * (gram @ path), axis=0)
+    freedom = np.maximum(rows - 1.4 * np.count_nonzero(path, axis=0), 1e-9)
+    return path[:, np.argmin(left / freedom**2)]
+
+
+@step
+def linear_model(fold_designs: Fitted, folds: pd.DataFrame) -> Fitted:
+    """A lasso, with each row's held-out prediction."""
+    return cross_fit(lambda design: fit_lasso(design.train), fold_designs, folds)

@@ -1,0 +1,85 @@
+"""The terms of the spline model: products of up to three simple shapes, each of one feature.
+
+A term is an array with a row for each factor: feature, shape, knot and signed width.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+FACTORS = 3
+FEATURE, SHAPE, KNOT, WIDTH = range(4)
+ABSENT, LINE, HINGE, RAMP, BUMP = range(5)
+KNOT_SPREAD = 0.9
+
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+
+@kernel
+def evaluate(term: NDArray, columns: NDArray, out: NDArray) -> None:
+    """Write the term's value for each row. `columns` has a row for each feature."""
+    for i in range(len(out)):
+        out[i] = 1.0
+    for factor in range(FACTORS):
+        x, shape = columns[int(term[factor, FEATURE])], term[factor, SHAPE]
+        knot, rate = term[factor, KNOT], 1 / term[factor, WIDTH]
+        if shape == LINE:
+            for i in range(len(out)):
+                out[i] *= x[i]
+        elif shape == HINGE:
+            side = 1.0 if rate > 0 else -1.0
+            for i in range(len(out)):
+                out[i] *= max(side * (x[i] - knot), 0.0)
+        elif shape == RAMP:
+            for i in range(len(out)):
+                u = min(max((x[i] - knot) * rate, -1.0), 1.0)
+                out[i] *= 1 + u * (1.5 - 0.5 * u * u)
+        elif shape == BUMP:
+            for i in range(len(out)):
+                u = max(1 - ((x[i] - knot) * rate) ** 2, 0.0)
+                out[i] *= 2 * u * u * u
+
+
+@kernel
+def draw_shape(factor: NDArray, position: int, rng: Generator) -> None:
+    """Draw a factor's shape from the prior. Only the first factor is never absent."""
+    present = 1.0 if position == 0 else 0.35 if position == 1 else 0.08
+    u = rng.random()
+    shape = LINE if u < 0.4 else HINGE if u < 0.55 else RAMP if u < 0.8 else BUMP
+    factor[SHAPE] = shape if rng.random() < present else ABSENT
+    factor[KNOT] = KNOT_SPREAD * rng.standard_normal()
+    centre, spread = log_width_prior(shape)
+    side = 1.0 if rng.random() < 0.5 else -1.0
+    factor[WIDTH] = side * np.exp(centre + spread * rng.standard_normal())
+
+
+@kernel
+def log_width_prior(shape: float) -> tuple[float, float]:
+    """A ramp may be as sharp as a cut-off. A bump that narrow would fit single rows."""
+    return (-0.7, 1.6) if shape == RAMP else (1.0, 0.5)
+
+
+@kernel
+def nudge(factor: NDArray, rng: Generator) -> float:
+    """Move the knot and the width a little, and return the log ratio of their priors."""
+    centre, spread = log_width_prior(factor[SHAPE])
+    size = 0.5 * rng.random() ** 2
+    knot, width = factor[KNOT], np.log(abs(factor[WIDTH]))
+    move, stretch = size * rng.standard_normal(), 2 * size * spread * rng.standard_normal()
+    factor[KNOT] += move
+    factor[WIDTH] *= np.exp(stretch)
+    by_knot = (knot**2 - (knot + move) ** 2) / KNOT_SPREAD**2
+    return 0.5 * (by_knot + ((width - centre) ** 2 - (width + stretch - centre) ** 2) / spread**2)
+
+
+@kernel
+def weighted_sum(terms: NDArray, weights: NDArray, columns: NDArray, out: NDArray) -> None:
+    """Add the weighted terms to `out`, which has a row for each output."""
+    values = np.empty(columns.shape[1])
+    for t in range(len(terms)):
+        evaluate(terms[t], columns, values)
+        for output in range(len(out)):
+            row, weight = out[output], weights[t, output]
+            for i in range(len(values)):
+                row[i] += weight * values[i]
