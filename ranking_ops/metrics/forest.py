@@ -71,7 +71,9 @@ def rfe_forest(
     while len(left):
         kept = sample.only(left)
         halves = each(
-            lambda half, kept=kept: tuned_forest(kept, forest_tuning, ELIMINATION_TREES, seed + half),
+            lambda half, kept=kept: tuned_forest(
+                kept, forest_tuning, ELIMINATION_TREES, seed + half
+            ),
             range(2),
         )
         left = left[np.argsort(-sum(half.gain for half in halves), kind="stable")]

@@ -21,7 +21,12 @@ NOT_SHORTLISTED = "it is not on the models' shortlist"
 
 @metric(best="highest", sees="models")
 def permutation_importance(
-    fold_designs: Fitted, folds: pd.DataFrame, model_skill: Fitted, *, seed: int, max_rows: Rows = 2000
+    fold_designs: Fitted,
+    folds: pd.DataFrame,
+    model_skill: Fitted,
+    *,
+    seed: int,
+    max_rows: Rows = 2000,
 ) -> pd.DataFrame:
     """Rise in held-out loss when the feature is shuffled, as a share of the response's variance.
 

@@ -78,17 +78,23 @@ def fold_designs(
     def design(label: int) -> Design:
         train, test = rows.take(fold != label), rows.take(fold == label)
         text = [at for at, name in enumerate(encoder.names) if name not in encoder.scales]
-        scores = {at: _score_levels(train, at, len(encoder.levels[encoder.names[at]])) for at in text}
+        scores = {
+            at: _score_levels(train, at, len(encoder.levels[encoder.names[at]])) for at in text
+        }
         coding = Coding(encoder, target, scores, shortlist(train, max_features, seed))
         held_out = np.flatnonzero(fold == label)
-        return Design(coding, train.only(coding.columns), test.over(coding.complete(test.x)), held_out)
+        return Design(
+            coding, train.only(coding.columns), test.over(coding.complete(test.x)), held_out
+        )
 
     *designs, final = each(design, [*np.unique(fold), -1])
     summary = pd.DataFrame(index=pd.Index(encoder.names, name="feature"))
     summary["in_final_models"] = summary.index.isin(final.coding.names)
     summary["folds"] = np.sum([summary.index.isin(d.coding.names) for d in designs], axis=0)
     if len(summary) > max_features:
-        noted(summary, f"Each model sees a shortlist of {max_features} of {len(summary):,} features.")
+        noted(
+            summary, f"Each model sees a shortlist of {max_features} of {len(summary):,} features."
+        )
     return Fitted(summary, designs, final)
 
 

@@ -63,7 +63,12 @@ def _in_units(coding: Coding, x: NDArray, measured: pd.DataFrame | None = None) 
 
 @step
 def own_model(
-    fold_designs: Fitted, folds: pd.DataFrame, analysis_table: pd.DataFrame, *, model: Any, seed: int
+    fold_designs: Fitted,
+    folds: pd.DataFrame,
+    analysis_table: pd.DataFrame,
+    *,
+    model: Any,
+    seed: int,
 ) -> Fitted | Skipped:
     """Your own estimator, with each row's held-out prediction.
 

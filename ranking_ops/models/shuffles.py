@@ -41,9 +41,17 @@ class Shuffler:
         return cls(test.x, test.y, design.held_out[kept], donors, covariance, 1 / len(train), at)
 
     def shuffled(
-        self, moved: Sequence[str], given: Sequence[str], repeats: int, rng: Generator
+        self,
+        moved: Sequence[str],
+        given: Sequence[str],
+        repeats: int,
+        rng: Generator,
+        followers: Sequence[str] = (),
     ) -> NDArray:
-        """Copies of the rows, by repeat, with what `given` does not explain of `moved` redrawn."""
+        """Copies of the rows, by repeat, with what `given` does not explain of `moved` redrawn.
+
+        `followers` change along with it, by their regression on it.
+        """
         columns, known = self._positions(moved), self._positions(given)
         slopes = self._slopes(known, columns)
         own, donated = (x[:, columns] - x[:, known] @ slopes for x in (self.x, self.donors))
@@ -54,25 +62,47 @@ class Shuffler:
         copies = np.repeat(self.x[None], repeats, axis=0)
         change = ordered[(quantile * len(ordered)).astype(int)] - own
         copies[:, :, columns] = without_rounding_error(self.x[:, columns] + change)
+        if following := self._positions(followers):
+            left = self._covariance_left(known)
+            along = left[columns[0], following] / max(left[columns[0], columns[0]], RIDGE)
+            copies[:, :, following] += without_rounding_error(change[:, :, :1] * along)
         return copies
+
+    def knowing(self, names: Sequence[str], score: Scorer, draws: int, rng: Generator) -> NDArray:
+        """The model's predictions from these features alone, averaged over the unknown ones."""
+        known = self._positions(names)
+        unknown = [at for at in self.at.values() if at not in known]
+        if not unknown:
+            return score(self.x)
+        slopes = self._slopes(known, unknown)
+        residuals = self.donors[:, unknown] - self.donors[:, known] @ slopes
+        drawn = residuals[rng.integers(len(residuals), size=(draws, len(self.x)))]
+        # Centring each row's draws cancels their noise wherever the model is straight.
+        drawn = (drawn - drawn.mean(axis=0)) * (draws / (draws - 1)) ** 0.5 + residuals.mean(axis=0)
+        copies = np.repeat(self.x[None], draws, axis=0)
+        copies[:, :, unknown] = without_rounding_error(self.x[:, known] @ slopes + drawn)
+        return self._scores(score, copies).mean(axis=0)
 
     def stand_ins(self, name: str, given: Sequence[str]) -> list[str]:
         """Features outside `given` that carry much of what `name` adds to them."""
-        known, mine = self._positions(given), self.at[name]
-        everything = list(self.at.values())
-        left = self.covariance - self.covariance[:, known] @ self._slopes(known, everything)
+        left, mine = self._covariance_left(self._positions(given)), self.at[name]
         close = left[mine] ** 2 > STAND_IN_CORRELATION**2 * left[mine, mine] * left.diagonal()
         return [other for other, at in self.at.items() if close[at] and other not in (name, *given)]
 
     def rises(self, score: Scorer, copies: NDArray) -> NDArray:
         """The rise in squared error, by repeat and row."""
-        stacked = np.concatenate([self.x[None], copies])
-        predicted = score(stacked.reshape(-1, self.x.shape[1])).reshape(len(stacked), *self.y.shape)
-        errors = squared_error(predicted, self.y)
+        errors = squared_error(self._scores(score, np.concatenate([self.x[None], copies])), self.y)
         return errors[1:] - errors[0]
+
+    def _scores(self, score: Scorer, copies: NDArray) -> NDArray:
+        return score(copies.reshape(-1, self.x.shape[1])).reshape(len(copies), *self.y.shape)
 
     def _positions(self, names: Sequence[str]) -> list[int]:
         return [self.at[name] for name in names if name in self.at]
+
+    def _covariance_left(self, known: list[int]) -> NDArray:
+        everything = list(self.at.values())
+        return self.covariance - self.covariance[:, known] @ self._slopes(known, everything)
 
     def _slopes(self, known: list[int], columns: list[int]) -> NDArray:
         among = self.covariance[np.ix_(known, known)]

@@ -1,0 +1,89 @@
+"""Held-out skill against the number of features, with the selection redone in every fold."""
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from ranking_ops.consensus.drivers import has_signal
+from ranking_ops.graph import step
+from ranking_ops.models.blocks import block_mean, skill_of
+from ranking_ops.models.designs import Design
+from ranking_ops.models.fitting import squared_error
+from ranking_ops.models.shuffles import Shuffler
+from ranking_ops.models.skill import Panel
+from ranking_ops.parallel import each
+from ranking_ops.prepare.names import resolve
+from ranking_ops.values import Fitted
+
+ROWS = 2000
+ORDERING_ROWS = 200
+DRAWS = 8
+NEGLIGIBLE_SKILL = 0.005
+SIZES = (*range(1, 11), 12, 15, 20, 27, 36, 48)
+
+
+@step
+def subset_curve(
+    fold_designs: Fitted,
+    folds: pd.DataFrame,
+    model_skill: Fitted,
+    families: pd.DataFrame,
+    feature_order: pd.DataFrame,
+    *,
+    keep: list[str],
+    seed: int,
+) -> pd.DataFrame:
+    """Held-out R² with only the leading features, and the fewest within noise of the best.
+
+    Each fold orders the features from its own training rows, so the selection cannot inflate the
+    skill. `feature` is the one that joins the recommended subset at that size.
+    """
+    kept = list(dict.fromkeys(resolve(name, families.index, "ranked feature") for name in keep))
+    most = len(fold_designs.final.coding.names)
+    sizes = sorted({size for size in (*SIZES, len(kept), most) if 0 < size <= most})
+
+    def one_fold(at: int) -> tuple[NDArray, NDArray]:
+        rng = np.random.default_rng([seed, at])
+        design, panel = fold_designs.folds[at], model_skill.folds[at]
+        order = list(dict.fromkeys([*kept, *_training_order(design, panel, families, rng)]))
+        shuffler = Shuffler.of(design, ROWS // len(fold_designs.folds), rng)
+        predicted = [shuffler.knowing(order[:size], panel.scores, DRAWS, rng) for size in sizes]
+        return shuffler.rows, squared_error(np.array(predicted), shuffler.y)
+
+    by_fold = each(one_fold, range(len(fold_designs.folds)))
+    rows, errors = (np.concatenate(part, axis=-1) for part in zip(*by_fold, strict=True))
+    y, block = fold_designs.final.train.y[rows], folds["block"].to_numpy()[rows]
+    spread = squared_error(y.mean(axis=0), y) + 1e-12
+    best = errors[errors.mean(axis=1).argmin()]
+    losses = [block_mean((error - best) / spread.mean(), block) for error in errors]
+    enough = [
+        s for s, loss in zip(sizes, losses, strict=True) if loss.mean <= loss.se + NEGLIGIBLE_SKILL
+    ]
+    size = max(enough[0], len(kept)) if has_signal(model_skill.table) else 0
+    table = pd.DataFrame(
+        [skill_of(error, spread, block)[:2] for error in errors],
+        index=pd.Index(sizes, name="size"),
+        columns=["skill", "skill_se"],
+    )
+    order = list(dict.fromkeys([*kept, *feature_order.index]))
+    table["feature"] = [order[at - 1] for at in sizes]
+    table["recommended"] = table.index == size
+    table.attrs = {"selected": order[:size], "scale": model_skill.table.at["blend", "scale"]}
+    return table
+
+
+def _training_order(
+    design: Design, panel: Panel, families: pd.DataFrame, rng: Generator
+) -> list[str]:
+    """By how much the blend's predictions depend on each family, with spare twins last."""
+    x = design.train.x[rng.permutation(len(design.train.x))[:ORDERING_ROWS]]
+    copies = np.repeat(x[None], x.shape[1] + 1, axis=0)
+    for at in range(x.shape[1]):
+        copies[at, :, at] = np.roll(x[:, at], 1)
+    predicted = panel.scores(copies.reshape(-1, x.shape[1])).reshape(len(copies), len(x), -1)
+    own = np.sqrt(squared_error(predicted[:-1], predicted[-1]).mean(axis=1)).round(9)
+    table = families.loc[design.coding.names].assign(own=own).sort_values("own", ascending=False)
+    pooled = table.groupby("family")["own"].transform("sum")
+    merit = pooled.mask(table["family"].duplicated(), 0)
+    return list(merit.sort_values(ascending=False, kind="stable").index)

@@ -1,0 +1,109 @@
+"""The vote: metrics speak with their magnitudes, weighted by the skill behind them."""
+
+import numpy as np
+import pandas as pd
+
+from ranking_ops import graph
+from ranking_ops.errors import InputError
+from ranking_ops.graph import step
+from ranking_ops.prepare.names import resolve
+from ranking_ops.scores import Metric
+from ranking_ops.values import Fitted
+
+# By what a metric sees: the model whose skill it borrows, and the weight that all such metrics
+# share when that model is the best.
+STANDING = {
+    "models": ("blend", 2.0),
+    "splines": ("spline", 1.0),
+    "linear": ("linear", 0.3),
+    "forest": ("forest", 0.3),
+    "one feature": ("", 0.03),
+    "redundancy": ("", 0.01),
+}
+
+
+@step
+def metric_weights(
+    metric_scores: pd.DataFrame, model_skill: Fitted, *, weights: dict[str, float]
+) -> pd.DataFrame:
+    """Each metric's weight in the vote, the held-out skill behind it, and the reason.
+
+    `votes` says whether the metric counts in the mean rank.
+    """
+    kinds, models = graph.metrics(), model_skill.table
+    voters = [name for name in metric_scores if not kinds[name].abstains]
+    rows = {}
+    for name, kind in kinds.items():
+        model, standing = STANDING[kind.sees]
+        alike = sum(kinds[voter].sees == kind.sees for voter in voters)
+        earned = models["weight"].fillna(1).get(model, 1)
+        weight, reason = standing * earned / max(alike, 1), _reason(kind, model, models)
+        if name not in metric_scores:
+            weight, reason = 0.0, f"skipped, because {metric_scores.attrs['skipped'][name]}"
+        elif name in weights:
+            weight, reason = weights[name], "set in the study"
+        elif kind.abstains:
+            weight, reason = 0.0, f"does not vote: {kind.abstains}"
+        skill = models["skill"].get(model, np.nan) if name in metric_scores else np.nan
+        rows[name] = {
+            "weight": weight, "votes": name in voters, "model": model, "skill": skill,
+            "reason": reason,
+        }  # fmt: skip
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("metric")
+    if not table["weight"].any():
+        raise InputError("Every metric has a weight of 0. Raise one in `weights`.")
+    return table.sort_values("weight", ascending=False, kind="stable")
+
+
+def _reason(kind: Metric, model: str, models: pd.DataFrame) -> str:
+    if not model:
+        return f"sees {'one feature' if kind.sees == 'one feature' else 'two features'} at a time"
+    skill, scale = models.loc[model, ["skill", "scale"]]
+    speaker = "all models, together" if model == "blend" else f"the {model} model"
+    return f"speaks for {speaker}: held-out R² {skill:.2f} on {scale}"
+
+
+@step
+def votes(
+    metric_scores: pd.DataFrame,
+    metric_weights: pd.DataFrame,
+    families: pd.DataFrame,
+    *,
+    prefer: list[str],
+    keep: list[str],
+) -> pd.DataFrame:
+    """Each feature's own vote and its family's, and the member that stands for the family.
+
+    A metric gives a feature the square root of its share of that metric's total. The member with
+    the best vote stands for a family, unless the study prefers or keeps another.
+    """
+    kinds, family = graph.metrics(), families["family"]
+    weight = metric_weights["weight"][lambda w: w > 0]
+    merit = pd.DataFrame({name: _merit(kinds[name], metric_scores[name]) for name in weight.index})
+    # Models split one effect among twins. The other metrics give each twin the whole of it.
+    split = [name for name in merit if _splits_effects(name, kinds[name])]
+    pooled = merit.groupby(family).max()
+    pooled[split] = merit[split].groupby(family).sum()
+    total = pooled.sum().replace(0, 1)
+    table = pd.DataFrame({"own": np.sqrt(merit / total) @ weight / weight.sum()})
+    table["of_family"] = family.map(np.sqrt(pooled / total) @ weight / weight.sum())
+    table = table.round(9)
+    wanted = [resolve(name, table.index, "ranked feature") for name in [*prefer, *keep]]
+    claim = (
+        table["own"] + 2 * table.index.isin(wanted) + 2 * table.index.isin(wanted[: len(prefer)])
+    )
+    table["family"] = claim.groupby(family).transform("idxmax")
+    return table.sort_values(["of_family", "own"], ascending=False, kind="stable")
+
+
+def _splits_effects(name: str, kind: Metric) -> bool:
+    return kind.sees in ("models", "splines", "forest") and name != "conditional_importance"
+
+
+def _merit(kind: Metric, score: pd.Series) -> pd.Series:
+    """A score on a scale like explained variance. An undefined score adds nothing."""
+    if kind.best == "magnitude":
+        return score.fillna(0) ** 2
+    if kind.best == "lowest":
+        return (kind.ranks(score) ** -2).fillna(0)
+    return score.clip(0, score[np.isfinite(score)].max()).fillna(0)
