@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from ranking_ops.explain.local import explain
 from ranking_ops.results import Results
 
 # Their notes describe the ranking. An explanation's notes are shown beside that explanation.
@@ -66,6 +67,50 @@ class Ranking(Results):
     def notes(self) -> list[str]:
         """What was dropped, filled, sampled or assumed on the way to the ranking."""
         return self.notes_of(NOTED_STEPS)
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """By leading feature: the change in the prediction from its P10 to its P90."""
+        return self["effects"]
+
+    @property
+    def partial_dependence(self) -> pd.DataFrame:
+        """The mean prediction along each leading feature, in the table's own units."""
+        return self["partial_dependence"]
+
+    @property
+    def interactions(self) -> pd.DataFrame:
+        """Pairs of features, by how far their joint effect departs from adding up."""
+        return self["interaction_strengths"]
+
+    @property
+    def joint_dependence(self) -> pd.DataFrame:
+        """Partial dependence on two features, for the strongest pairs and the named ones."""
+        return self["joint_dependence"]
+
+    @property
+    def shap_values(self) -> pd.DataFrame:
+        """By id: the base value, each feature's SHAP value, and the prediction that they sum to."""
+        return self["shap_values"]
+
+    @property
+    def model_check(self) -> pd.DataFrame:
+        """One row of held-out measures for the model behind the effects."""
+        return self["model_check"]
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Each row's actual response, held-out prediction and residual."""
+        return self["held_out_predictions"]
+
+    def explain(self, well_id: object, of_class: object = None) -> pd.DataFrame:
+        """Why a well is high or low: each feature's value and contribution, largest first.
+
+        `base_value` plus all contributions equals `prediction`. An id with several rows gets their
+        mean. With classes, the probability explained is that of `of_class`: by default the second
+        of two, or the likeliest of more. `attrs` names the model and its skill.
+        """
+        return explain(self, well_id, of_class)
 
     def __repr__(self) -> str:
         shown = self.consensus[["rank", "rank_low", "rank_high", "direction", "verdict"]]

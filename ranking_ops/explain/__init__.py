@@ -1,0 +1,1 @@
+"""What the models say about each feature and each row, and how far to trust them."""

@@ -1,0 +1,57 @@
+"""Which model is explained."""
+
+import pandas as pd
+
+from ranking_ops.graph import step
+from ranking_ops.models.fitting import TableModel
+from ranking_ops.values import Fitted, Skipped, noted
+
+TITLES = {
+    "linear": "the linear model", "spline": "the spline model", "forest": "the random forest",
+    "boosted": "the boosted trees", "gaussian_process": "the Gaussian process",
+    "own": "your own model", "blend": "the blend of models",
+}  # fmt: skip
+
+
+@step
+def explained(
+    model_skill: Fitted,
+    linear_model: Fitted | Skipped,
+    spline_model: Fitted | Skipped,
+    forest_model: Fitted | Skipped,
+    boosted_model: Fitted | Skipped,
+    gaussian_process_model: Fitted | Skipped,
+    own_model: Fitted | Skipped,
+) -> Fitted:
+    """The model behind the effects and the model check: your own, or else the most skilful.
+
+    The table holds its held-out predictions.
+    """
+    given = {
+        "linear": linear_model, "spline": spline_model, "forest": forest_model,
+        "boosted": boosted_model, "gaussian_process": gaussian_process_model, "own": own_model,
+    }  # fmt: skip
+    models = {name: value for name, value in given.items() if isinstance(value, Fitted)}
+    name = "own" if "own" in models else model_skill.table["skill"][list(models)].idxmax()
+    table = models[name].table.drop(columns="error")
+    table.attrs = credit(name, model_skill.table)
+    return Fitted(table, [], models[name].final)
+
+
+def credit(name: str, model_skill: pd.DataFrame) -> dict[str, object]:
+    """The `attrs` that name a model and its skill."""
+    skill, scale = model_skill.loc[name, ["skill", "scale"]]
+    note = f"From {TITLES[name]}, whose held-out R² is {skill:.2f} on {scale}."
+    return {"model": name, "skill": float(skill), "scale": scale, "notes": [note]}
+
+
+def credited(table: pd.DataFrame, source: pd.DataFrame, *notes: str) -> pd.DataFrame:
+    """Give a table the model, skill and notes of the table that it was made from."""
+    table.attrs = dict(source.attrs)
+    return noted(table, *notes)
+
+
+def shown_outputs(model: TableModel) -> dict[str, int]:
+    """Output positions by class. A number has the class "", and of two classes one says it all."""
+    outputs = {name: at for at, name in enumerate(model.classes_ or [""])}
+    return {model.classes_[1]: 1} if len(outputs) == 2 else dict(sorted(outputs.items()))

@@ -1,0 +1,85 @@
+"""The values at which a feature is tried, and a model's average prediction over them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ranking_ops.explain.labels import digits_to_tell_apart, label
+from ranking_ops.models.fitting import TableModel
+from ranking_ops.prepare.encoding import is_category
+
+LEVELS = 12
+
+
+def grid_of(column: pd.Series, kind: str, shares: NDArray) -> pd.DataFrame:
+    """A row for each value to try: its `value`, `label`, and the `share` of rows nearest to it.
+
+    Numbers are tried at the quantiles `shares`, or at every value if there are no more than that.
+    Text is tried at its commonest levels, and has no `value`.
+    """
+    if is_category(column):
+        counts = column.value_counts().sort_index().nlargest(LEVELS)
+        levels = {"value": np.nan, "label": counts.index.astype("str")}
+        return pd.DataFrame(levels | {"share": counts.to_numpy() / column.count()})
+    measured = column.dropna().to_numpy()
+    values = pd.unique(measured)
+    if len(values) > len(shares):
+        quantiles = np.unique(np.quantile(measured, shares))
+        values = quantiles if len(quantiles) > 1 else [measured.min(), measured.max()]
+    grid = pd.DataFrame({"value": np.sort(values)})
+    digits = digits_to_tell_apart(grid["value"])
+    grid["label"] = [label(value, kind, digits) for value in grid["value"]]
+    grid["share"] = np.bincount(nearest(column.dropna(), grid), minlength=len(grid)) / len(measured)
+    return grid
+
+
+def nearest(column: pd.Series, grid: pd.DataFrame) -> NDArray:
+    """Each row's position in the grid: -1 for a gap, or for a level that is not tried."""
+    if is_category(column):
+        return pd.Index(grid["label"]).get_indexer(column)
+    values = grid["value"].to_numpy()
+    return np.where(column.isna(), -1, np.searchsorted((values[1:] + values[:-1]) / 2, column))
+
+
+@dataclass(frozen=True)
+class Background:
+    """The rows over which predictions are averaged. Their gaps are filled once, and then held."""
+
+    model: TableModel
+    rows: pd.DataFrame
+    x: NDArray
+    notes: list[str]
+
+    @classmethod
+    def of(cls, model: TableModel, table: pd.DataFrame, most: int, seed: int) -> Self:
+        if len(table) <= most:
+            return cls(model, table, model.coding.matrix(table), [])
+        rows = table.sample(most, random_state=seed)
+        note = f"Averaged over a random {most:,} of the {len(table):,} rows."
+        return cls(model, rows, model.coding.matrix(rows), [note])
+
+    def encoded(self, grids: dict[str, pd.DataFrame]) -> dict[str, NDArray]:
+        """Each grid as the model's own numbers."""
+        frame = self.rows.iloc[[0] * max(map(len, grids.values()))]
+        for name, grid in grids.items():
+            values = grid["label" if is_category(frame[name]) else "value"]
+            frame[name] = np.resize(values.to_numpy(), len(frame))
+        x, names = self.model.coding.matrix(frame), self.model.coding.names
+        return {
+            name: x[: len(grid), names.index(name)] if name in names else np.zeros(len(grid))
+            for name, grid in grids.items()
+        }
+
+    def average(self, codes: dict[str, NDArray]) -> NDArray:
+        """Mean predictions at every combination of codes: an axis a feature, then the outputs."""
+        mesh, names = np.meshgrid(*codes.values(), indexing="ij"), self.model.coding.names
+        copies = np.tile(self.x, (mesh[0].size, 1, 1))
+        for name, values in zip(codes, mesh, strict=True):
+            # A feature that is not on the model's shortlist changes nothing.
+            if name in names:
+                copies[:, :, names.index(name)] = values.reshape(-1, 1)
+        outputs = self.model.outputs_of(copies.reshape(-1, len(names)))
+        return outputs.reshape(*mesh[0].shape, len(self.x), -1).mean(axis=-2)
