@@ -11,7 +11,7 @@ from ranking_ops.models.blocks import block_mean, skill_of
 from ranking_ops.models.fitting import TableModel, squared_error
 from ranking_ops.values import Fitted, Skipped
 
-SHARPNESS = 12
+SHARPNESS = 8
 NEGLIGIBLE_WEIGHT = 0.1
 
 
@@ -40,7 +40,7 @@ def model_skill(
     gaussian_process_model: Fitted | Skipped,
     own_model: Fitted | Skipped,
 ) -> Fitted:
-    """Each model's held-out R², and its weight: (least error / its error) to the 12th power.
+    """Each model's held-out R², and its weight: (least error / its error) to the 8th power.
 
     `skill` is on one scale for all models, and `skill_in_units` is in the response's own units.
     `p_value` tests whether the model beats the training rows' mean.

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ranking_ops.models.spline_terms import (
-    ABSENT, FACTORS, FEATURE, HINGE, SHAPE, draw_shape, evaluate, kernel, nudge,
+    ABSENT, FACTORS, FEATURE, HINGE, SHAPE, draw_shape, evaluate, inner, kernel, normal, nudge,
 )  # fmt: skip
 
 NOVELTY = 3.0  # The urn's concentration.
@@ -28,6 +28,7 @@ class Chain(NamedTuple):
     unit: NDArray
     unit_share: NDArray
     """The share of each unit's sum to subtract. Empty where rows are independent."""
+    unit_sums: NDArray
     terms: NDArray
     values: NDArray
     means: NDArray
@@ -37,7 +38,7 @@ class Chain(NamedTuple):
     solved: NDArray
 
 
-@kernel
+@inner
 def dot(a: NDArray, b: NDArray, length: int) -> float:
     total = 0.0
     for i in range(length):
@@ -45,19 +46,22 @@ def dot(a: NDArray, b: NDArray, length: int) -> float:
     return total
 
 
-@kernel
+@inner
 def refresh(chain: Chain, slots: NDArray, size: int, slot: int) -> None:
     """Evaluate a slot's term, and its products with the response and the active terms."""
     values, rows = chain.values[slot], len(chain.unit)
     evaluate(chain.terms[slot], chain.columns, values)
     mean = 0.0
     for i in range(rows):
-        mean += values[i] / rows
+        mean += values[i]
+    mean /= rows
     chain.means[slot] = mean
     for i in range(rows):
         values[i] -= mean
     if len(chain.unit_share):
-        sums = np.zeros(len(chain.unit_share))
+        sums = chain.unit_sums
+        for unit in range(len(sums)):
+            sums[unit] = 0.0
         for i in range(rows):
             sums[chain.unit[i]] += values[i]
         for i in range(rows):
@@ -69,14 +73,14 @@ def refresh(chain: Chain, slots: NDArray, size: int, slot: int) -> None:
         chain.moments[output, slot] = dot(values, chain.y[output], rows)
 
 
-@kernel
+@inner
 def evidence(chain: Chain, slots: NDArray, size: int, ridge: float, total: float) -> float:
     """The log marginal likelihood. Leaves the Cholesky factor and half-solved moments behind."""
-    factor, solved, outputs = chain.factor, chain.solved, len(chain.y)
+    gram, factor, solved, outputs = chain.gram, chain.factor, chain.solved, len(chain.y)
     volume, left = 1.0, total
     for i in range(size):
         for j in range(i + 1):
-            rest = chain.gram[slots[i], slots[j]]
+            rest = gram[slots[i], slots[j]]
             for k in range(j):
                 rest -= factor[i, k] * factor[j, k]
             factor[i, j] = rest / factor[j, j] if j < i else np.sqrt(max(rest, 0.0) + ridge)
@@ -91,8 +95,8 @@ def evidence(chain: Chain, slots: NDArray, size: int, ridge: float, total: float
     return -outputs * (np.log(volume) + fit)
 
 
-@kernel
-def tally(uses: NDArray, factor: NDArray, change: int) -> float:
+@inner
+def tally(uses: NDArray, factor: NDArray, change: float) -> float:
     """Count a factor in (+1) or out (-1), and return its part of the log acceptance ratio.
 
     The last entry of `uses` is the total. See `draw_feature` for the proposal.
@@ -100,14 +104,14 @@ def tally(uses: NDArray, factor: NDArray, change: int) -> float:
     if factor[SHAPE] == ABSENT:
         return 0.0
     features, feature = len(uses) - 1, int(factor[FEATURE])
-    mine, total = uses[feature] + min(change, 0), uses[features] + min(change, 0)
+    mine, total = uses[feature] + min(change, 0.0), uses[features] + min(change, 0.0)
     uses[feature] += change
     uses[features] += change
     prior = (mine + NOVELTY / features) / (total + NOVELTY)
     return change * np.log(prior / (0.5 * prior + 0.5 / features))
 
 
-@kernel
+@inner
 def draw_feature(factor: NDArray, uses: NDArray, rng: Generator) -> float:
     """Draw from the urn half the time, and otherwise evenly, so that new features get tried."""
     features = len(uses) - 1
@@ -118,10 +122,10 @@ def draw_feature(factor: NDArray, uses: NDArray, rng: Generator) -> float:
             ticket -= uses[feature]
             feature += 1
     factor[FEATURE] = feature
-    return tally(uses, factor, 1)
+    return tally(uses, factor, 1.0)
 
 
-@kernel
+@inner
 def to_spare(chain: Chain, slots: NDArray, position: int) -> NDArray:
     """Continue a term in a spare slot, so that a refused move leaves the original untouched."""
     spare = position + len(slots) // 2
@@ -132,7 +136,7 @@ def to_spare(chain: Chain, slots: NDArray, position: int) -> NDArray:
     return chain.terms[slots[position]]
 
 
-@kernel
+@inner
 def exchange(chain: Chain, slots: NDArray, size: int, uses: NDArray, a: int, b: int) -> None:
     """Swap two features in every term, which lets a driver displace its proxy in one move."""
     uses[a], uses[b] = uses[b], uses[a]
@@ -147,7 +151,7 @@ def exchange(chain: Chain, slots: NDArray, size: int, uses: NDArray, a: int, b: 
             refresh(chain, slots, size, slots[t])
 
 
-@kernel
+@inner
 def propose(
     chain: Chain, slots: NDArray, size: int, uses: NDArray, rng: Generator
 ) -> tuple[int, float]:
@@ -165,7 +169,7 @@ def propose(
         return -1, 0.0
     if move < 0.4:
         for f in range(FACTORS - 1, -1, -1):
-            ratio += tally(uses, chain.terms[slots[t], f], -1)
+            ratio += tally(uses, chain.terms[slots[t], f], -1.0)
         slots[t], slots[size - 1] = slots[size - 1], slots[t]
         return size - 1, ratio - LOG_TERM_ODDS - np.log(0.1 / 0.3)
     if move < 0.45:
@@ -183,7 +187,7 @@ def propose(
             return -1, 0.0
         draw_shape(factor, 0, rng)
     else:
-        ratio = tally(uses, factor, -1)
+        ratio = tally(uses, factor, -1.0)
         draw_shape(factor, f, rng)
         ratio += draw_feature(factor, uses, rng)
     refresh(chain, slots, size, slots[t])
@@ -206,7 +210,7 @@ def advance(
     for t in range(size):
         refresh(chain, slots, size, slots[t])
         for f in range(FACTORS):
-            tally(uses, chain.terms[slots[t], f], 1)
+            tally(uses, chain.terms[slots[t], f], 1.0)
     current = evidence(chain, slots, size, ridge, total)
     new_slots, new_uses = slots.copy(), uses.copy()
     for move in range(steps):
@@ -214,7 +218,7 @@ def advance(
         if move % 25:
             new_size, ratio = propose(chain, new_slots, size, new_uses, rng)
         else:
-            new_ridge = ridge * np.exp(0.7 * rng.standard_normal())
+            new_ridge = ridge * np.exp(0.7 * normal(rng))
             ratio = ((np.log(ridge) - 1) ** 2 - (np.log(new_ridge) - 1) ** 2) / 4
         if new_size >= 0:
             proposed = evidence(chain, new_slots, new_size, new_ridge, total)
@@ -230,7 +234,7 @@ def advance(
     return size, ridge
 
 
-@kernel
+@inner
 def overwrite(old: NDArray, new: NDArray) -> None:
     for i in range(len(old)):
         old[i] = new[i]

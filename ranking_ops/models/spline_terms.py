@@ -14,9 +14,17 @@ ABSENT, LINE, HINGE, RAMP, BUMP = range(5)
 KNOT_SPREAD = 0.9
 
 kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# Called only from kernels, whose cache holds them. Without wrappers they compile much sooner.
+inner = njit(fastmath=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-@kernel
+@inner
+def normal(rng: Generator) -> float:
+    """Box and Muller's method, which compiles seconds sooner than the generator's own."""
+    return np.sqrt(-2 * np.log(1 - rng.random())) * np.cos(2 * np.pi * rng.random())
+
+
+@inner
 def evaluate(term: NDArray, columns: NDArray, out: NDArray) -> None:
     """Write the term's value for each row. `columns` has a row for each feature."""
     for i in range(len(out)):
@@ -41,32 +49,32 @@ def evaluate(term: NDArray, columns: NDArray, out: NDArray) -> None:
                 out[i] *= 2 * u * u * u
 
 
-@kernel
+@inner
 def draw_shape(factor: NDArray, position: int, rng: Generator) -> None:
     """Draw a factor's shape from the prior. Only the first factor is never absent."""
     present = 1.0 if position == 0 else 0.35 if position == 1 else 0.08
     u = rng.random()
     shape = LINE if u < 0.4 else HINGE if u < 0.55 else RAMP if u < 0.8 else BUMP
     factor[SHAPE] = shape if rng.random() < present else ABSENT
-    factor[KNOT] = KNOT_SPREAD * rng.standard_normal()
+    factor[KNOT] = KNOT_SPREAD * normal(rng)
     centre, spread = log_width_prior(shape)
     side = 1.0 if rng.random() < 0.5 else -1.0
-    factor[WIDTH] = side * np.exp(centre + spread * rng.standard_normal())
+    factor[WIDTH] = side * np.exp(centre + spread * normal(rng))
 
 
-@kernel
+@inner
 def log_width_prior(shape: float) -> tuple[float, float]:
     """A ramp may be as sharp as a cut-off. A bump that narrow would fit single rows."""
     return (-0.7, 1.6) if shape == RAMP else (1.0, 0.5)
 
 
-@kernel
+@inner
 def nudge(factor: NDArray, rng: Generator) -> float:
     """Move the knot and the width a little, and return the log ratio of their priors."""
     centre, spread = log_width_prior(factor[SHAPE])
     size = 0.5 * rng.random() ** 2
     knot, width = factor[KNOT], np.log(abs(factor[WIDTH]))
-    move, stretch = size * rng.standard_normal(), 2 * size * spread * rng.standard_normal()
+    move, stretch = size * normal(rng), 2 * size * spread * normal(rng)
     factor[KNOT] += move
     factor[WIDTH] *= np.exp(stretch)
     by_knot = (knot**2 - (knot + move) ** 2) / KNOT_SPREAD**2

@@ -48,18 +48,22 @@ class Splines:
         return predicted
 
 
-def fit_splines(sample: Sample, seed: int, effort: float = 1) -> Splines:
+def fit_splines(sample: Sample, seed: int) -> Splines:
     rng = np.random.default_rng(seed)
     chain, size = _start(sample)
     rows, features = sample.x.shape
-    moves = effort * np.clip(3e7 / rows, 6_000, min(12_000 + 1000 * features, 40_000))
-    steps = int(moves / (DRAWS + len(WARM_UP_HEATS))) + 1
+    moves = np.clip(3e7 / rows, 6_000, min(12_000 + 1000 * features, 40_000))
+
+    def steps(size: int) -> int:
+        # A move's cost soars with the number of terms, and so many terms mean a clear signal.
+        return int(moves / (DRAWS + len(WARM_UP_HEATS)) / max(size / 22, 1) ** 2.5)
+
     slots, ridge, inclusion = np.arange(2 * MAX_TERMS), 3.0, np.zeros(features)
     for heat in WARM_UP_HEATS:
-        size, ridge = advance(chain, slots, size, ridge, steps, heat, np.zeros(features), rng)
+        size, ridge = advance(chain, slots, size, ridge, steps(size), heat, np.zeros(features), rng)
     terms, weights, means = [], [], []
     for _ in range(DRAWS):
-        size, ridge = advance(chain, slots, size, ridge, steps, 1.0, inclusion, rng)
+        size, ridge = advance(chain, slots, size, ridge, steps(size), 1.0, inclusion, rng)
         factor, solved = chain.factor[:size, :size], chain.solved[:, :size].T
         weights.append(solve_triangular(factor, solved, trans="T", lower=True, check_finite=False))
         terms.append(chain.terms[slots[:size]])
@@ -83,6 +87,7 @@ def _start(sample: Sample) -> tuple[Chain, int]:
         y=np.ascontiguousarray(y.T),
         unit=unit,
         unit_share=share / np.bincount(unit) if share.any() else np.empty(0),
+        unit_sums=np.zeros(len(share)),
         terms=terms,
         values=np.zeros((slots, len(x))),
         means=np.zeros(slots),
