@@ -8,11 +8,11 @@ from numba import njit
 from numpy.typing import NDArray
 
 NEIGHBOURS = 3
-NARROWEST_STRIP_BITS = 6
-STRIP_GROWTH_BITS = 2
+NARROWEST_STRIP_BITS = 8
+STRIP_GROWTH_BITS = 3
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
 def joint_radii(x: NDArray, y: NDArray, x_rank: NDArray) -> NDArray:
     """Each point's Chebyshev distance to its third neighbour. Point i is (x[x_rank[i]], y[i]).
 
@@ -22,7 +22,9 @@ def joint_radii(x: NDArray, y: NDArray, x_rank: NDArray) -> NDArray:
     around it, and ties, skew and near copies cost no more than a plain cloud.
     """
     n = len(x)
-    radii = np.full(n, -1.0)
+    radii, x_by_y = np.empty(n), np.empty(n)
+    for point in range(n):
+        radii[point], x_by_y[point] = -1.0, x[x_rank[point]]
     strip_x, strip_y, points = np.empty(n), np.empty(n), np.empty(n, np.int64)
     next_slot = np.empty(n + 2, np.int64)
     bits, unsettled = NARROWEST_STRIP_BITS, n
@@ -37,13 +39,14 @@ def joint_radii(x: NDArray, y: NDArray, x_rank: NDArray) -> NDArray:
             strip = (x_rank[point] + shift) >> bits
             slot = next_slot[strip]
             next_slot[strip] = slot + 1
-            strip_x[slot], strip_y[slot], points[slot] = x[x_rank[point]], y[point], point
+            strip_x[slot], strip_y[slot] = x_by_y[point], y[point]
+            points[slot] = point if radii[point] < 0 else -1
         for strip in range(strips):
             start, stop = max(strip * width - shift, 0), next_slot[strip]
             left = x[start - 1] if start else -np.inf
             right = x[stop] if stop < n else np.inf
             for slot in range(start, stop):
-                if radii[points[slot]] < 0:
+                if points[slot] >= 0:
                     edge = min(strip_x[slot] - left, right - strip_x[slot])
                     radius = _third_nearest(strip_x, strip_y, slot, start, stop, edge)
                     if radius < edge or strips == 1:
@@ -53,12 +56,12 @@ def joint_radii(x: NDArray, y: NDArray, x_rank: NDArray) -> NDArray:
     return radii
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
 def _third_nearest(x: NDArray, y: NDArray, own: int, start: int, stop: int, limit: float) -> float:
     """The third least distance from `own` within a run that is sorted by y, or `limit` if less."""
     first = second = third = limit
     for offset in range(1, stop - start):
-        below, above = max(own - offset, start), min(own + offset, stop - 1)
+        below, above = np.uint64(max(own - offset, start)), np.uint64(min(own + offset, stop - 1))
         down = y[own] - y[below] if own - offset >= start else np.inf
         up = y[above] - y[own] if own + offset < stop else np.inf
         if min(down, up) >= third:
@@ -78,7 +81,9 @@ def counts_within(values: NDArray, radii: NDArray) -> NDArray:
     Differences are compared, as they were for the radii: `value + radius` would round otherwise.
     """
     n = len(values)
-    low, high = np.arange(n), np.arange(n)
+    low, high = np.empty(n, np.int64), np.empty(n, np.int64)
+    for i in range(n):
+        low[i] = high[i] = i
     stride = 1
     while 2 * stride < n:
         stride *= 2

@@ -22,7 +22,7 @@ def information(x, y):
     return mutual_information_matrix(pd.DataFrame({"x": x, "y": y})).loc["x", "y"]
 
 
-@pytest.mark.parametrize("rows", [12, 64, 65, 200, 3000])
+@pytest.mark.parametrize("rows", [12, 200, 257, 3000])
 @pytest.mark.parametrize("shape", ["cloud", "near copy", "clusters"])
 def test_equals_scikit_learn_on_untied_data(rng, shape, rows):
     x, y = SHAPES[shape](*rng.normal(size=(2, rows)))
@@ -32,7 +32,7 @@ def test_equals_scikit_learn_on_untied_data(rng, shape, rows):
     assert information(x, y) == pytest.approx(expected, abs=tolerance)
 
 
-@pytest.mark.parametrize("rows", [4, 5, 257, 1500])
+@pytest.mark.parametrize("rows", [4, 5, 256, 257, 2500])
 @pytest.mark.parametrize("shape", [*SHAPES, "ties"])
 def test_searches_are_exact(rng, shape, rows):
     x, e = rng.normal(size=(2, rows))
