@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ranking_ops.parallel import each
-from ranking_ops.prepare.encoding import is_category
+from ranking_ops.prepare.encoding import needs_response
 from ranking_ops.values import Skipped
 
 Item = TypeVar("Item")
@@ -18,13 +18,9 @@ NO_NUMBER = Skipped("it needs a numeric or two-class response, and this one has 
 CELLS_WORTH_THREADS = 100_000
 
 
-def has_many_levels(column: pd.Series) -> bool:
-    return is_category(column) and len(column.cat.categories) > 2
-
-
 def lacks_number(analysis_table: pd.DataFrame) -> bool:
     """Whether the response has three or more classes."""
-    return has_many_levels(analysis_table.iloc[:, -1])
+    return needs_response(analysis_table.iloc[:, -1])
 
 
 def cross_fitted(analysis_table: pd.DataFrame) -> NDArray:
@@ -33,8 +29,8 @@ def cross_fitted(analysis_table: pd.DataFrame) -> NDArray:
     Such a feature can only rise with the response. A negative relation is an artefact of holding
     rows out, and earns nothing.
     """
-    kinds = analysis_table.dtypes.iloc[:-1]
-    return np.array([isinstance(k, pd.CategoricalDtype) and len(k.categories) > 2 for k in kinds])
+    texts = analysis_table.select_dtypes("category")
+    return analysis_table.columns[:-1].isin([n for n, c in texts.items() if needs_response(c)])
 
 
 def without_artefacts(scores: pd.Series, analysis_table: pd.DataFrame) -> pd.Series:

@@ -1,0 +1,1 @@
+"""Scorecard screening: buckets, information value, stability and the features kept."""
