@@ -1,0 +1,24 @@
+"""The operations around `ranking_ops`: the store, Dagster, MLflow and the command line."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pipelines.launch import run_study
+    from pipelines.stored import open_run
+
+__all__ = ["open_run", "run_study"]
+
+# Both libraries report usage unless told otherwise before they are imported.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("DAGSTER_DISABLE_TELEMETRY", "1")
+
+# Loaded on first use, so that the command line starts without the numerical libraries.
+_MODULES = {"open_run": "stored", "run_study": "launch"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

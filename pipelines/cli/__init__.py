@@ -1,0 +1,46 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import sys
+import warnings
+
+import typer
+
+from pipelines.cli import past, rankings, tracked
+from pipelines.cli.terminal import tell
+from pipelines.errors import Damaged, OperationError
+from ranking_ops.errors import InputError
+
+BAD_INPUT = 2
+FAILURE = 1
+
+app = typer.Typer(
+    help="Find which features drive a response, how sure that is, and what changed.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    *(rankings.rank, rankings.explain, rankings.metrics),
+    *(tracked.example, tracked.init, tracked.run, tracked.ui),
+    *(past.history, past.compare, past.reproduce, past.prune),
+):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+    try:
+        app(arguments, prog_name="ranking-ops")
+    except InputError as error:
+        _stop(str(error), BAD_INPUT)
+    except Damaged as error:
+        _stop(f"{error} is damaged or gone. `ranking-ops run` recomputes the latest run.", FAILURE)
+    except (OSError, OperationError) as error:
+        _stop(str(error), FAILURE)
+
+
+def _stop(message: str, status: int) -> None:
+    tell(f"Error: {message}")
+    sys.exit(status)

@@ -1,0 +1,151 @@
+"""Print a ranking, or any table, in the chosen format."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from pipelines.cli.options import Format
+from pipelines.cli.terminal import console, emit, printable, tell
+from pipelines.formats import as_csv, as_json, flat
+from ranking_ops.ranking import Ranking
+
+SHOWN_FEATURES = 40
+SHOWN_LINES = 12
+SHOWN_FINDINGS = 5
+ROLES_IN_USE = ("response", "feature", "coordinate")
+STYLES = {"driver": "bold", "no_evidence": "dim"}
+
+
+def table(frame: pd.DataFrame, output: Format, key: str, headline: str = "") -> None:
+    if output is Format.json:
+        emit(as_json(({"headline": headline} if headline else {}) | {key: frame}))
+    elif output is Format.csv:
+        if headline:
+            tell(headline)
+        emit(as_csv(frame))
+    else:
+        if headline:
+            _line(headline, "bold")
+        if not frame.empty:
+            _grid(frame)
+
+
+def ranking(result: Ranking, output: Format, parts: pd.DataFrame | None = None) -> None:
+    """`parts` holds the side-by-side ranks of a study that is repeated."""
+    if output is Format.json:
+        emit(as_json(_everything(result) | ({} if parts is None else {"side_by_side": parts})))
+    elif output is Format.csv:
+        tell(result.verdict["headline"])
+        for note in result.notes:
+            tell(note)
+        rows = result.consensus.assign(study_verdict=result.verdict["verdict"])
+        emit(as_csv(rows if parts is None else rows.join(parts.iloc[:, 2:])))
+    else:
+        _readable(result, parts)
+
+
+def _everything(result: Ranking) -> dict[str, Any]:
+    change = result.get("change")
+    return {
+        "headline": result.verdict["headline"],
+        "verdict": result.verdict,
+        "consensus": result.consensus,
+        "selected": result.selected,
+        "columns": result.columns,
+        "models": result.models,
+        "scores": result.scores,
+        "notes": result.notes,
+        "findings": result.get("findings"),
+        "change": None if change is None else change.attrs | {"rows": change},
+        "provenance": {key: value for key, value in result.provenance.items() if key != "history"},
+    }
+
+
+def _readable(result: Ranking, parts: pd.DataFrame | None) -> None:
+    _line(result.verdict["headline"], "bold")
+    _line("")
+    consensus = result.consensus.head(SHOWN_FEATURES)
+    _grid(_digest(consensus), consensus["verdict"].map(STYLES).fillna(""))
+    if hidden := len(result.consensus) - len(consensus):
+        _line(f"… and {hidden:,} more features. --format csv lists them all.")
+    _section("Recommended", [", ".join(result.selected) or "None: no feature has earned a place."])
+    unused = result.columns[~result.columns["role"].isin(ROLES_IN_USE)]
+    _section("Left out", (f"{c} ({row.role}): {row.reason}" for c, row in unused.iterrows()))
+    _section("Notes", result.notes, len(result.notes))
+    if (findings := result.get("findings")) is not None:
+        _section("Findings", findings["message"], SHOWN_FINDINGS)
+    if (change := result.get("change")) is not None:
+        weightiest = change.sort_values("material", ascending=False, kind="stable")
+        _section("What changed", [change.attrs["headline"], *weightiest["message"]])
+    if parts is not None:
+        _line("")
+        _line("Side by side (* marks a driver)", "bold")
+        _grid(_starred(parts.head(SHOWN_FEATURES)))
+
+
+def _digest(consensus: pd.DataFrame) -> pd.DataFrame:
+    verdicts = consensus["verdict"].str.replace("_", " ")
+    partner = consensus["redundant_with"].fillna("")
+    marks = consensus["controllable"].map({True: " (controllable)", False: ""})
+    low, high = (consensus[end].map(_text) for end in ("rank_low", "rank_high"))
+    shown = {
+        "rank": consensus["rank"],
+        "feature": consensus.index.to_series() + marks,
+        "range": low.where(low == high, low + "–" + high),
+        "score": consensus["score"].map("{:.3f}".format),
+        "direction": consensus["direction"],
+        "verdict": verdicts.where(partner == "", verdicts + " with " + partner),
+    }
+    return pd.DataFrame(shown).reset_index(drop=True)
+
+
+def _starred(parts: pd.DataFrame) -> pd.DataFrame:
+    pairs = zip(parts.columns[::2], parts.columns[1::2], strict=True)
+    return pd.DataFrame(
+        {
+            rank.removesuffix(": rank"): parts[rank].astype(object).map(_text)
+            + parts[verdict].eq("driver").map({True: " *", False: ""})
+            for rank, verdict in pairs
+        }
+    )
+
+
+def _grid(frame: pd.DataFrame, styles: Iterable[str] | None = None) -> None:
+    frame = flat(frame)
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for name, column in frame.items():
+        is_number = pd.api.types.is_any_real_numeric_dtype(column)
+        grid.add_column(
+            Text(printable(name)), justify="right" if is_number else "left", overflow="fold"
+        )
+    rows = frame.itertuples(index=False)
+    for row, style in zip(rows, [""] * len(frame) if styles is None else styles, strict=True):
+        grid.add_row(*(Text(_text(cell)) for cell in row), style=style)
+    console().print(grid)
+
+
+def _text(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return printable(value)
+
+
+def _section(title: str, lines: Iterable[str], most: int = SHOWN_LINES) -> None:
+    if not (lines := list(lines)):
+        return
+    _line("")
+    _line(title, "bold")
+    for line in lines[:most]:
+        _line(f"  {line}")
+    if len(lines) > most:
+        _line(f"  … and {len(lines) - most:,} more. --format json lists them all.")
+
+
+def _line(text: str, style: str = "") -> None:
+    console().print(Text(printable(text), style), soft_wrap=True)

@@ -1,0 +1,64 @@
+"""Run a study's job in this process, recorded in the Dagster instance like any other run."""
+
+import sqlite3
+
+import dagster as dg
+from sqlalchemy.exc import DBAPIError
+
+from pipelines import home, locks, publish
+from pipelines.errors import OperationError
+from pipelines.orchestration import FINGERPRINT_TAG, LOCATION, STUDY_TAG, jobs
+from pipelines.orchestration.instance import fail_abandoned_runs, open_instance
+from pipelines.run import Run
+
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def execute(run: Run, fingerprint: str, *, only_tracking: bool) -> None:
+    """Leaves the cause of a failure in `run.error`."""
+    try:
+        _execute(run, fingerprint, only_tracking)
+    except (DBAPIError, sqlite3.Error) as error:
+        # A full disk stops Dagster's own bookkeeping too. The next run closes this one.
+        cause = getattr(error, "orig", error)
+        failure = OperationError(f"Dagster cannot write to {home.dagster()}: {cause}.")
+        if not run.error:
+            run.error = failure
+            publish.announce_failure(run.study, str(failure), run.id)
+
+
+def _execute(run: Run, fingerprint: str, only_tracking: bool) -> None:
+    resource = dg.ResourceDefinition.hardcoded_resource(run)
+    definitions = jobs.definitions_of(run.study, run.steps, resource)
+    job = definitions.resolve_job_def(jobs.job_name(run.study))
+    tags = {
+        STUDY_TAG: run.study.name,
+        FINGERPRINT_TAG: fingerprint,
+        # These two put the run on the job's page.
+        "dagster/code_location": LOCATION,
+        ".dagster/repository": f"__repository__@{LOCATION}",
+    }
+    with open_instance() as instance:
+        fail_abandoned_runs(instance)
+        claim = locks.Claim(run.id)
+        try:
+            result = job.execute_in_process(
+                QUIET,
+                instance,
+                raise_on_error=False,
+                asset_selection=[jobs.tracking_key(run.study)] if only_tracking else None,
+                run_id=run.id,
+                tags=tags,
+            )
+        except BaseException:
+            claim.abandon()
+            raise
+        finally:
+            run.close()
+        claim.settle()
+    if result.dagster_run.status is dg.DagsterRunStatus.CANCELED:
+        raise KeyboardInterrupt
+    if not result.success and not run.error:
+        failures = [event.step_failure_data.error for event in result.get_step_failure_events()]
+        cause = next((error.message.strip() for error in failures if error), "no cause was given")
+        run.error = OperationError(f"Dagster run {run.id} failed: {cause}")

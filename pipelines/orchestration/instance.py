@@ -1,0 +1,57 @@
+"""The embedded Dagster instance, and the runs that died in it."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import dagster as dg
+import yaml
+
+from pipelines import home, locks, studies, webhook
+from pipelines.orchestration import FILE_TAG
+from pipelines.store import files
+from ranking_ops.errors import InputError
+
+CONFIG = {
+    "telemetry": {"enabled": False},
+    # Capturing a run's output would start extra processes, and take over the terminal.
+    "compute_logs": {
+        "module": "dagster._core.storage.noop_compute_log_manager",
+        "class": "NoOpComputeLogManager",
+    },
+    # One run already uses every core.
+    "concurrency": {"runs": {"max_concurrent_runs": 2}},
+    # Fails a run that died before it could take its lock.
+    "run_monitoring": {"enabled": True, "start_timeout_seconds": 300},
+    "retention": {"sensor": {"purge_after_days": {"skipped": 7}}},
+}
+KILLED = "The run's process ended before the run did. Earlier results are as they were."
+
+
+def open_instance() -> dg.DagsterInstance:
+    folder = home.dagster()
+    # Dagster's SQLite stores race when two processes create them.
+    with locks.lock("dagster-instance"):
+        if not any(folder.glob("*")) and not os.environ.get("DAGSTER_HOME"):
+            # Built aside, so that a kill cannot leave half a schema.
+            with files.draft_of(folder) as draft:
+                files.write(draft / "dagster.yaml", yaml.safe_dump(CONFIG).encode())
+                _open(draft).dispose()
+        folder.mkdir(parents=True, exist_ok=True)
+        return _open(folder)
+
+
+def _open(folder: Path) -> dg.DagsterInstance:
+    return dg.DagsterInstance.from_config(str(folder))
+
+
+def fail_abandoned_runs(instance: dg.DagsterInstance) -> None:
+    """Close each run whose process is gone, so that it does not hold a place in the queue."""
+    with locks.lock("abandoned-runs"):
+        for run_id in locks.abandoned():
+            run = instance.get_run_by_id(run_id)
+            if run and not run.is_finished:
+                instance.report_run_failed(run, KILLED)
+                with suppress(InputError, KeyError):
+                    webhook.notify(studies.load(run.tags[FILE_TAG]), "failure", KILLED, run_id)
+            locks.forget(run_id)

@@ -1,0 +1,65 @@
+"""Commit a finished run, and keep each study's latest report in one place."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from pipelines import home, locks, stored, webhook
+from pipelines.formats import as_csv
+from pipelines.store import files, records, snapshots
+from pipelines.store.records import Record
+from pipelines.studies import Study
+
+if TYPE_CHECKING:
+    from pipelines.run import Run
+
+LATEST_FILES = ("report.html", "consensus.csv")
+STATUS = "status.txt"
+
+
+def commit(run: "Run") -> Record:
+    """Write the report, then the record. Until the record is there, the run has changed nothing."""
+    from ranking_ops.report import key_figures
+
+    record, ranking = run.record(), run.ranking
+    ranking.provenance = stored.provenance_of(record) | {"history": stored.history_up_to(record)}
+    with files.draft_of(record.report_folder) as draft:
+        ranking.save(draft)
+        for name, image in key_figures(ranking).items():
+            files.write(draft / "figures" / f"{name}.png", image)
+    record.save()
+    show_latest(run.study)
+    change = ranking.get("change")
+    if change is not None and change.attrs["material"]:
+        webhook.notify(run.study, "material_change", record.change, run.id)
+    return record
+
+
+def show_latest(study: Study) -> None:
+    """Make the study's folder show its latest run. Safe to repeat."""
+    with locks.lock(f"reports-{study.base_name}"):
+        record = records.latest(study.name)
+        if record is None:
+            return
+        folder = home.reports(study.name)
+        for name in LATEST_FILES:
+            files.write(folder / name, (record.report_folder / name).read_bytes())
+        files.write(folder / STATUS, f"{_dated(record)}\n".encode())
+        whole = records.latest(study.base_name)
+        if whole and whole.parts:
+            table = as_csv(stored.side_by_side(whole))
+            files.write(home.reports(whole.study) / "side_by_side.csv", table.encode())
+
+
+def announce_failure(study: Study, cause: str, run_id: str | None) -> None:
+    """Say beside the last good report that it is no longer current, and tell the webhook."""
+    webhook.notify(study, "failure", cause, run_id)
+    # The failure may be a full disk, and this must not hide it.
+    with suppress(OSError):
+        if record := records.latest(study.name):
+            failure = f"The run of {snapshots.now()[:16].replace('T', ' ')} UTC failed: {cause}"
+            status = f"{failure}\n{_dated(record)}\n"
+            files.write(home.reports(study.name) / STATUS, status.encode())
+
+
+def _dated(record: Record) -> str:
+    return f"The ranking and report here are from {record.date} (run {record.short_id})."

@@ -1,0 +1,200 @@
+"""One tracked run: the graph, walked over the store with its inputs pinned."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from joblib import parallel_config
+
+from pipelines import home, stored
+from pipelines.errors import Damaged, OperationError
+from pipelines.store import addresses, records, snapshots, tables
+from pipelines.store.records import Record
+from pipelines.store.snapshots import Pin
+from pipelines.studies import Study
+from ranking_ops import graph
+from ranking_ops.api import Progress
+from ranking_ops.errors import InputError
+from ranking_ops.prepare.names import resolve
+from ranking_ops.ranking import Ranking
+from ranking_ops.settings import Settings
+from ranking_ops.sources.snapshot import Snapshot, redacted
+from ranking_ops.values import Skipped
+from ranking_ops.versions import library_versions
+
+MOST_PARTS = 50
+FEWEST_PART_ROWS = 10
+DASK_TIMEOUT_SECONDS = 10
+
+
+@dataclass
+class Run:
+    study: Study
+    id: str
+    offered: Pin | None = None
+    """The snapshot that the launcher saw. Without one, the run takes its own."""
+    accept_fewer_rows: bool = False
+    progress: Progress | None = None
+    values: dict[str, Any] = field(default_factory=dict)
+    computed: set[str] = field(default_factory=set)
+    """The steps that were not found in the store."""
+    passed_guards: bool = False
+    error: BaseException | None = None
+
+    @cached_property
+    def steps(self) -> dict[str, graph.Step]:
+        steps = graph.build()
+        graph.check(steps, self.study.settings)
+        return steps
+
+    @cached_property
+    def pinned(self) -> tuple[Pin, Snapshot]:
+        if self.offered:
+            with suppress(Damaged):
+                return self.offered, self.offered.open()
+        snapshot = snapshots.settled_snapshot(self.study.settings)
+        return Pin.of(snapshot), snapshot
+
+    @property
+    def pin(self) -> Pin:
+        return self.pinned[0]
+
+    @cached_property
+    def buckets(self) -> str | None:
+        return snapshots.keep_buckets(self.study.settings)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return snapshots.with_buckets(self.study.settings, self.buckets)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return addresses.fingerprint(self.pin.name, self.pin.digest, self.settings)
+
+    def earlier_runs(self) -> Iterator[Record]:
+        runs = records.newest_first(self.study.name)
+        return (r for r in runs if r.source.taken <= self.pin.taken and r.run != self.id)
+
+    @cached_property
+    def previous(self) -> Record | None:
+        """The last successful run whose tables can still be compared with."""
+        runs = (record.as_previous() for record in self.earlier_runs())
+        return next(
+            (r for r in runs if all(map(tables.is_sound, r.tables, r.tables.values()))), None
+        )
+
+    @cached_property
+    def addresses(self) -> dict[str, str]:
+        given = {
+            "source": addresses.digest(self.pin.name, self.pin.digest),
+            "previous_run": self.previous.run if self.previous else "",
+        }
+        return addresses.of_steps(self.steps, self.settings, given)
+
+    def read(self, name: str) -> Any:
+        """A value from memory, from the store, or else computed and stored."""
+        if name == "source":
+            return self.pinned[1]
+        if name not in self.values:
+            is_given = name == "previous_run"
+            self.values[name] = compared_with(self.previous) if is_given else self._fetch(name)
+        return self.values[name]
+
+    def _fetch(self, name: str) -> Any:
+        with suppress(Damaged):
+            return tables.load(name, self.addresses[name])
+        with self._workers():
+            value = self.steps[name].run(self.read, self.settings)
+        tables.save(name, self.addresses[name], value)
+        self.computed.add(name)
+        return value
+
+    @contextmanager
+    def _workers(self) -> Iterator[None]:
+        if not self.settings.dask:
+            yield
+            return
+        client = self._dask
+        with client.as_current(), parallel_config(backend="dask", client=client):
+            yield
+
+    @cached_property
+    def _dask(self) -> Any:
+        try:
+            from distributed import Client
+
+            return Client(self.settings.dask, timeout=DASK_TIMEOUT_SECONDS)
+        except ImportError:
+            raise InputError("`dask` needs its extra: pip install '.[dask]'.") from None
+        except (OSError, ValueError) as error:
+            raise OperationError(
+                f"No Dask scheduler answers at {self.settings.dask}. Start it, or remove `dask`."
+            ) from error
+
+    def close(self) -> None:
+        if "_dask" in vars(self):
+            self._dask.close()
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking(list(self.steps), self.read, self.settings)
+
+    @cached_property
+    def parts(self) -> dict[str, str]:
+        """Each value of the `for_each` column, with the reason if it cannot be ranked."""
+        if not self.settings.for_each:
+            return {}
+        table = self.ranking["clean_table"]
+        column = resolve(self.settings.for_each, table.columns, "`for_each` column")
+        responses = table[self.ranking["analysis_table"].columns[-1]].groupby(table[column])
+        if responses.ngroups > MOST_PARTS:
+            raise InputError(
+                f"`for_each` takes at most {MOST_PARTS} values, and {column!r} has "
+                f"{responses.ngroups:,}. Choose a coarser column, or add `filters`."
+            )
+        return {
+            str(int(value) if isinstance(value, float) and value.is_integer() else value): (
+                f"it has {response.count()} rows with a response, and needs {FEWEST_PART_ROWS}"
+                if response.count() < FEWEST_PART_ROWS
+                else "its response does not vary" * (response.nunique() < 2)
+            )
+            for value, response in responses
+        }
+
+    def record(self) -> Record:
+        ranking, change = self.ranking, self.ranking.get("change")
+        locations = {"source": _location(self.study), "buckets": self.buckets}
+        return Record(
+            study=self.study.name,
+            study_file=os.path.relpath(self.study.path, home.root()),
+            part=self.study.part,
+            run=self.id,
+            recorded=snapshots.now(),
+            source=self.pin,
+            buckets=self.buckets,
+            settings=self.settings.model_dump(mode="json") | locations,
+            settings_digest=addresses.settings_digest(self.settings),
+            code=addresses.code_digest(),
+            versions=library_versions(),
+            fingerprint=self.fingerprint,
+            tables=self.addresses,
+            rows_read=len(ranking["raw_table"]),
+            rows_used=len(ranking["analysis_table"]),
+            verdict=ranking.verdict["verdict"],
+            change="" if change is None else change.attrs["headline"],
+            ranks=ranking.consensus["rank"].to_dict(),
+            parts=self.parts,
+            previous=self.previous,
+        )
+
+
+def compared_with(previous: Record | None) -> Ranking | Skipped:
+    return stored.ranking_of(previous) if previous else Skipped("there is no earlier run")
+
+
+def _location(study: Study) -> str:
+    """The source as the study file gives it, without credentials."""
+    return redacted(study.settings.source or "").removeprefix(f"{study.path.parent}{os.sep}")

@@ -1,0 +1,84 @@
+"""Hashes of everything that a result depends on."""
+
+import inspect
+import json
+from collections.abc import Mapping
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import cloudpickle
+from pydantic_core import to_jsonable_python
+
+import ranking_ops
+from pipelines.store import FORMAT
+from ranking_ops.errors import InputError
+from ranking_ops.settings import Settings
+from ranking_ops.settings.operations import OperationSettings
+from ranking_ops.versions import library_versions
+
+if TYPE_CHECKING:
+    from ranking_ops.graph import Step
+
+LENGTH = 32
+PACKAGE = Path(ranking_ops.__file__).parent
+
+
+def digest(*parts: Any) -> str:
+    return sha256(json.dumps(to_jsonable_python(parts)).encode()).hexdigest()[:LENGTH]
+
+
+def code_digest() -> str:
+    """Covers the whole package, since a step depends on every helper that it calls."""
+    files = (p for p in PACKAGE.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
+    hashes = {p.relative_to(PACKAGE).as_posix(): sha256(p.read_bytes()).hexdigest() for p in files}
+    return digest(FORMAT, sorted(hashes.items()))
+
+
+def settings_digest(settings: Settings) -> str:
+    """Covers the settings that can change a result, wherever their files are kept."""
+    ignored = (set(OperationSettings.model_fields) - {"for_each"}) | {"source"}
+    return digest(_by_content(settings.model_dump(exclude=ignored)))
+
+
+def fingerprint(source_name: str, data_digest: str, settings: Settings) -> str:
+    """Two runs with one fingerprint give one ranking."""
+    chosen = settings_digest(settings)
+    return digest(source_name, data_digest, chosen, code_digest(), library_versions())
+
+
+def of_steps(
+    steps: Mapping[str, "Step"], settings: Settings, given: Mapping[str, str]
+) -> dict[str, str]:
+    """Each step's address, from the addresses of the graph's given inputs."""
+    shared = digest(code_digest(), library_versions())
+    found = dict(given)
+    for name, step in steps.items():
+        reads = None
+        if step.is_wanted(settings):
+            arguments = sorted(_by_content(step.arguments(settings)).items())
+            reads = arguments, [found[needed] for needed in step.inputs]
+        found[name] = digest(name, shared, _outside_code(step), reads)
+    return {name: found[name] for name in steps}
+
+
+def read_buckets(path: str) -> bytes:
+    if not Path(path).is_file():
+        raise InputError(f"There is no file {path!r}. Check `buckets`.")
+    return Path(path).read_bytes()
+
+
+def _by_content(values: dict[str, Any]) -> dict[str, Any]:
+    if not (path := values.get("buckets")):
+        return values
+    return values | {"buckets": (Path(path).name, sha256(read_buckets(path)).hexdigest())}
+
+
+def _outside_code(step: "Step") -> str:
+    """The code of a step that was added from outside the package."""
+    file = Path(inspect.getfile(step.function))
+    if file.is_relative_to(PACKAGE):
+        return ""
+    if file.is_file():
+        return sha256(file.read_bytes()).hexdigest()
+    return sha256(cloudpickle.dumps(step.function)).hexdigest()

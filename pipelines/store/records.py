@@ -1,0 +1,123 @@
+"""One JSON record for each successful run. Writing it is what makes the run count."""
+
+import json
+import logging
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from pipelines import home
+from pipelines.store import FORMAT, files
+from pipelines.store.snapshots import Pin
+from ranking_ops.errors import InputError
+
+COMPARED_STEPS = (
+    "clean_table", "column_roles", "row_labels", "analysis_table", "consensus_rank",
+    "study_verdict",
+)  # fmt: skip
+
+
+class Record(BaseModel, frozen=True):
+    format: int = FORMAT
+    study: str
+    study_file: str
+    """Relative to the home, so that a project folder can move."""
+    part: str | None = None
+    run: str
+    """The Dagster run's id."""
+    recorded: str
+    source: Pin
+    buckets: str | None = None
+    settings: dict[str, Any]
+    settings_digest: str
+    code: str
+    versions: dict[str, str]
+    fingerprint: str
+    tables: dict[str, str]
+    """Each step's address."""
+    rows_read: int
+    rows_used: int
+    verdict: str
+    change: str
+    ranks: dict[str, int]
+    parts: dict[str, str] = {}
+    """Each value of the `for_each` column, with the reason if it cannot be ranked."""
+    previous: "Record | None" = None
+    mlflow_run: str | None = None
+    mlflow_url: str | None = None
+
+    @property
+    def date(self) -> str:
+        return self.source.taken[:16].replace("T", " ") + " UTC"
+
+    @property
+    def short_id(self) -> str:
+        return self.run[:8]
+
+    @property
+    def stem(self) -> str:
+        """Sorts by the age of the data, so a slow run on older data never becomes the latest."""
+        taken, recorded = (re.sub(r"\D", "", t)[:20] for t in (self.source.taken, self.recorded))
+        return f"{taken}-{recorded}-{self.short_id}"
+
+    @property
+    def path(self) -> Path:
+        return folder(self.study) / f"{self.stem}.json"
+
+    @property
+    def report_folder(self) -> Path:
+        day = self.source.taken[:10]
+        return home.reports(self.study) / "runs" / f"{day}-{self.short_id}"
+
+    @property
+    def study_path(self) -> Path:
+        return (home.root() / self.study_file).resolve()
+
+    def as_previous(self) -> Self:
+        """Only what the next run compares with, so that no chain of runs has to be kept."""
+        tables = {name: self.tables[name] for name in COMPARED_STEPS if name in self.tables}
+        return self.model_copy(update={"tables": tables, "previous": None, "ranks": {}})
+
+    def save(self) -> None:
+        with files.draft_of(self.path) as draft, draft.open("wb") as file:
+            file.write(self.model_dump_json(indent=1).encode())
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def folder(study: str) -> Path:
+    return home.store() / "runs" / study
+
+
+def studies() -> list[str]:
+    return sorted(path.name for path in (home.store() / "runs").glob("*") if path.is_dir())
+
+
+def newest_first(study: str) -> Iterator[Record]:
+    for path in sorted(folder(study).glob("*.json"), reverse=True):
+        if record := _read(path):
+            yield record
+
+
+def latest(study: str) -> Record | None:
+    return next(newest_first(study), None)
+
+
+def _read(path: Path) -> Record | None:
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] <= FORMAT:
+            return Record.model_validate(content)
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError):
+        logging.getLogger(__name__).warning("Passing over the damaged record %s.", path)
+        return None
+    raise InputError(
+        f"{path} is in format {content['format']}, and this release reads up to {FORMAT}. "
+        "Upgrade ranking-ops."
+    )

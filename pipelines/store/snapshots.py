@@ -1,0 +1,92 @@
+"""A run's inputs, copied into the store so that nothing changes under it."""
+
+import os
+import time
+from datetime import UTC, datetime
+from hashlib import sha256
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from pipelines import home
+from pipelines.errors import Damaged
+from pipelines.store import files
+from pipelines.store.addresses import read_buckets
+from ranking_ops.errors import InputError
+from ranking_ops.settings import Settings
+from ranking_ops.sources.snapshot import Snapshot, take_snapshot
+
+SETTLE_ATTEMPTS = 15
+
+
+class Pin(BaseModel, frozen=True):
+    """Names a stored snapshot."""
+
+    name: str
+    digest: str
+    date: str | None = None
+    file: str
+    """The stored copy, relative to the store."""
+    taken: str
+    """When the source was read, which orders a study's runs."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        taken = now()
+        file = keep(snapshot.content, "source")
+        return cls(
+            name=snapshot.name, digest=snapshot.digest, date=snapshot.date, file=file, taken=taken
+        )
+
+    def open(self) -> Snapshot:
+        return Snapshot(self.name, kept(self.file), self.digest, self.date)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def keep(content: bytes, name: str) -> str:
+    file = f"snapshots/{sha256(content).hexdigest()}/{name}"
+    files.write(home.store() / file, content)
+    return file
+
+
+def kept(file: str) -> bytes:
+    path = home.store() / file
+    content = path.read_bytes() if path.is_file() else b"missing"
+    if sha256(content).hexdigest() != path.parent.name:
+        raise Damaged(path)
+    return content
+
+
+def keep_buckets(settings: Settings) -> str | None:
+    path = settings.buckets
+    return keep(read_buckets(path), Path(path).name) if path else None
+
+
+def with_buckets(settings: Settings, file: str | None) -> Settings:
+    return settings.model_copy(update={"buckets": file and str(home.store() / file)})
+
+
+def settled_snapshot(settings: Settings) -> Snapshot:
+    """Read the source. A local file is read once it has been left alone for a while."""
+    path = Path(os.path.expandvars(settings.source or ""))
+    for _ in range(SETTLE_ATTEMPTS):
+        before = _stamp(path)
+        if before:
+            age = max(time.time() - before[0], 0)
+            time.sleep(max(settings.settle_seconds - age, 0))
+        snapshot = take_snapshot(settings)
+        if _stamp(path) == before:
+            return snapshot
+    raise InputError(f"{path.name} is still being written. Run again once it is complete.")
+
+
+def _stamp(path: Path) -> tuple[float, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime, status.st_size

@@ -1,0 +1,120 @@
+"""Each step's value as a Parquet file that plain pandas reads.
+
+A skip is an empty table with the reason in its metadata. A fitted step's objects are pickled
+beside its table, so that the table opens without them.
+"""
+
+import json
+import pickle
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipelines import home
+from pipelines.errors import Damaged
+from pipelines.store import FORMAT
+from pipelines.store.files import draft_of
+from ranking_ops.values import Fitted, Skipped, Value, table_of
+
+HEADER = b"ranking_ops"
+DIGEST_BYTES = 32
+
+
+def path_of(step: str, address: str) -> Path:
+    return home.store() / "tables" / step / f"{address}.parquet"
+
+
+def objects_path(step: str, address: str) -> Path:
+    return path_of(step, address).with_suffix(".pickle")
+
+
+def save(step: str, address: str, value: Value) -> None:
+    if isinstance(value, Fitted):
+        payload = cloudpickle.dumps((value.folds, value.final))
+        with draft_of(objects_path(step, address)) as draft:
+            draft.write_bytes(sha256(payload).digest() + payload)
+    frame = table_of(value)
+    table = pa.Table.from_pandas(pd.DataFrame() if frame is None else frame)
+    header = {
+        "format": FORMAT,
+        "fitted": isinstance(value, Fitted),
+        "skipped": value.reason if isinstance(value, Skipped) else None,
+    }
+    attrs = json.dumps({} if frame is None else frame.attrs).encode()
+    metadata = table.schema.metadata | {b"PANDAS_ATTRS": attrs, HEADER: json.dumps(header).encode()}
+    # Parquet's own checksums cover the values but not the names and notes.
+    metadata[b"checksum"] = _checksum(metadata, table.column_names)
+    with draft_of(path_of(step, address)) as draft:
+        pq.write_table(table.replace_schema_metadata(metadata), draft, write_page_checksum=True)
+
+
+def load(step: str, address: str) -> Value:
+    """The stored value with its fitted objects, for later steps to compute from."""
+    value = open_table(step, address)
+    if isinstance(value, Fitted):
+        return Fitted(value.table, value.folds, value.final)
+    return value
+
+
+def open_table(step: str, address: str) -> Value:
+    """The stored value. Fitted objects are unpickled only if they are asked for."""
+    table, header = _read(step, address)
+    if header["skipped"] is not None:
+        return Skipped(header["skipped"])
+    frame = table.to_pandas()
+    frame.attrs = json.loads(table.schema.metadata[b"PANDAS_ATTRS"])
+    return _Stored(frame, objects_path(step, address)) if header["fitted"] else frame
+
+
+def is_sound(step: str, address: str) -> bool:
+    try:
+        if _read(step, address)[1]["fitted"]:
+            _payload(objects_path(step, address))
+    except Damaged:
+        return False
+    return True
+
+
+def _read(step: str, address: str) -> tuple[pa.Table, dict[str, Any]]:
+    path = path_of(step, address)
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            table = file.read()
+        metadata = table.schema.metadata or {}
+        if metadata[b"checksum"] == _checksum(metadata, table.column_names):
+            return table, json.loads(metadata[HEADER])
+    except (OSError, KeyError, ValueError, pa.ArrowException) as error:
+        raise Damaged(path) from error
+    raise Damaged(path)
+
+
+def _checksum(metadata: dict[bytes, bytes], columns: list[str]) -> bytes:
+    covered = [metadata[key] for key in (b"pandas", b"PANDAS_ATTRS", HEADER)]
+    return sha256(b"".join(covered) + json.dumps(columns).encode()).hexdigest().encode()
+
+
+def _payload(path: Path) -> bytes:
+    content = path.read_bytes() if path.is_file() else b""
+    if sha256(content[DIGEST_BYTES:]).digest() != content[:DIGEST_BYTES]:
+        raise Damaged(path)
+    return content[DIGEST_BYTES:]
+
+
+class _Stored(Fitted):
+    def __init__(self, table: pd.DataFrame, path: Path):
+        vars(self).update(table=table, path=path)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("folds", "final"):
+            raise AttributeError(name)
+        try:
+            folds, final = pickle.loads(_payload(self.path))
+        except (ImportError, AttributeError) as error:
+            raise Damaged(self.path) from error
+        vars(self).update(folds=folds, final=final)
+        return vars(self)[name]

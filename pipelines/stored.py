@@ -1,0 +1,122 @@
+"""Finding stored runs, and opening them as rankings."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pipelines import home, studies
+from pipelines.store import records, snapshots, tables
+from pipelines.store.records import Record
+from ranking_ops.errors import InputError, unknown
+from ranking_ops.ranking import Ranking
+from ranking_ops.settings import Settings
+from ranking_ops.values import Value
+
+CHARTED_RUNS = 52
+CHARTED_FEATURES = 30
+
+
+def open_run(
+    study: str | os.PathLike[str], run: str = "latest", *, part: str | None = None
+) -> Ranking:
+    """A stored run of a study, given by its file or its name.
+
+    `run` is `latest`, `previous`, or the start of a run's id. `part` is one value of the study's
+    `for_each` column.
+    """
+    record = find(name_of(study, part), run)
+    ranking = ranking_of(record)
+    ranking.provenance["history"] = history_up_to(record)
+    return ranking
+
+
+def name_of(study: str | os.PathLike[str] | None, part: str | None = None) -> str:
+    """The name under which a study's runs are kept. With no study, the home's only one."""
+    known = [name for name in records.studies() if (r := records.latest(name)) and r.part is None]
+    if not known:
+        raise InputError(f"{home.root()} has no runs yet. Start with `ranking-ops run STUDY.yaml`.")
+    if study is None and len(known) > 1:
+        raise InputError(f"Name the study. Choose from: {', '.join(known)}.")
+    name = known[0] if study is None else studies.safe_name(os.fspath(study))
+    if study is not None and Path(study).suffix in studies.SUFFIXES:
+        name = studies.load(study).name
+        if name not in known:
+            raise InputError(f"{study} has no runs yet. Start with `ranking-ops run {study}`.")
+    if name not in known:
+        raise unknown("study", str(study), known)
+    if part is not None and not records.latest(studies.part_name(name, part)):
+        raise unknown("part", part, [value for value, why in find(name).parts.items() if not why])
+    return studies.part_name(name, part)
+
+
+def find(study: str, run: str = "latest") -> Record:
+    if run in ("latest", "previous"):
+        skipped = int(run == "previous")
+        found = list(islice(records.newest_first(study), skipped, skipped + 1))
+    else:
+        found = [record for record in records.newest_first(study) if record.run.startswith(run)]
+    if len(found) != 1:
+        problem = "several runs that start with" if found else "no run"
+        raise InputError(f"{study} has {problem} {run!r}. `ranking-ops history` lists its runs.")
+    return found[0]
+
+
+def ranking_of(record: Record) -> Ranking:
+    @cache
+    def read(name: str) -> Value:
+        return tables.open_table(name, record.tables[name])
+
+    return Ranking(list(record.tables), read, settings_of(record), provenance_of(record))
+
+
+def settings_of(record: Record) -> Settings:
+    # A later release may have retired a setting.
+    known = {key: value for key, value in record.settings.items() if key in Settings.model_fields}
+    return snapshots.with_buckets(Settings.parse(known), record.buckets)
+
+
+def provenance_of(record: Record) -> dict[str, Any]:
+    return {
+        "source": record.source.name,
+        "data_hash": record.source.digest,
+        "data_date": record.source.date,
+        "versions": record.versions,
+        "study": record.study,
+        "run": record.run,
+        "date": record.date,
+    } | ({"mlflow_run": record.mlflow_run} if record.mlflow_run else {})
+
+
+def history_up_to(record: Record) -> list[dict[str, Any]]:
+    """The ranks that this run's best features held, in it and in the runs before it."""
+    earlier = (other for other in records.newest_first(record.study) if other.stem < record.stem)
+    runs = [record, *islice(earlier, CHARTED_RUNS - 1)]
+    return [
+        {"run": run.short_id, "date": run.source.taken, "feature": name, "rank": run.ranks[name]}
+        for run in reversed(runs)
+        for name in islice(record.ranks, CHARTED_FEATURES)
+        if name in run.ranks
+    ]
+
+
+def side_by_side(whole: Record) -> pd.DataFrame:
+    """Each feature's rank and verdict in the whole table and in each part ranked on its data."""
+    columns = {}
+    for record in (whole, *parts_of(whole)):
+        label = "all" if record.part is None else f"{whole.settings['for_each']} = {record.part}"
+        consensus = ranking_of(record).consensus
+        columns[f"{label}: rank"] = consensus["rank"].astype("Int64")
+        columns[f"{label}: verdict"] = consensus["verdict"]
+    return pd.concat(columns, axis=1, sort=False).rename_axis("feature")
+
+
+def parts_of(whole: Record) -> Iterable[Record]:
+    for value in whole.parts:
+        record = records.latest(studies.part_name(whole.study, value))
+        if record and record.source.digest == whole.source.digest:
+            yield record
