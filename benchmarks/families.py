@@ -124,3 +124,36 @@ def table(family, seed):
     x = np.column_stack([drivers, *others]).astype(float)
     names = [f"f{number}" for number in rng.permutation(x.shape[1])]
     return pd.DataFrame(x, columns=names).assign(y=y), names[: drivers.shape[1]]
+
+
+def pure_noise(rng):
+    """Correlated columns and a response that ignores them, often heavy-tailed or binary."""
+    n, m = rng.choice([40, 80, 150, 250]), rng.choice([3, 6, 12, 25])
+    shapes = [
+        lambda z: z,
+        lambda z: np.exp(1.5 * z),
+        lambda z: z / np.abs(rng.normal(size=z.shape)),
+        lambda z: (z > 0.5) * 1.0,
+    ]
+    x = like(rng, rng.normal(size=n), m, rng.uniform(0, 0.8))
+    columns = {f"f{j}": shapes[rng.integers(4)](x[:, j]) for j in range(m)}
+    return pd.DataFrame(columns).assign(y=shapes[rng.integers(4)](rng.normal(size=n))), []
+
+
+def pad_effects(rng):
+    """Features and response that each vary by pad, independently of one another."""
+    pads, m = rng.choice([10, 20, 40]), rng.choice([4, 8, 14])
+    pad = rng.integers(pads, size=rng.choice([120, 240]))
+    own_noise = np.r_[rng.choice([0, 0.3, 1], m), rng.choice([0.2, 0.7])]
+    values = rng.normal(size=(pads, m + 1))[pad] + own_noise * rng.normal(size=(len(pad), m + 1))
+    table = pd.DataFrame(values[:, :m]).add_prefix("f")
+    return table.assign(pad=[f"pad {number}" for number in pad], y=values[:, m]), []
+
+
+def pads_with_drivers(rng):
+    """The same, with one driver that varies within pads and one that mostly varies between them."""
+    table, _ = pad_effects(rng)
+    pad = pd.factorize(table["pad"])[0]
+    table["f0"] = rng.normal(size=len(table))
+    table["f1"] = rng.normal(size=pad.max() + 1)[pad] + 0.3 * rng.normal(size=len(table))
+    return table.assign(y=table["y"] + 0.7 * table["f0"] + table["f1"]), ["f0", "f1"]
