@@ -1,95 +1,96 @@
-"""From the raw table to the rows and columns that are ranked."""
+"""The table that is ranked, and what names, groups and locates its rows."""
 
-import numpy as np
 import pandas as pd
 
 from ranking_ops.errors import InputError
 from ranking_ops.graph import step
+from ranking_ops.prepare.columns import (
+    decimal_years,
+    kind_of,
+    ranked_columns,
+    response_column,
+    varies,
+)
+from ranking_ops.prepare.listwise import LEAST_ROWS
 from ranking_ops.prepare.names import resolve
-
-
-@step
-def clean_table(raw_table: pd.DataFrame) -> pd.DataFrame:
-    """The table with infinite values as gaps."""
-    return raw_table.replace([np.inf, -np.inf], np.nan)
-
-
-@step
-def column_roles(
-    clean_table: pd.DataFrame, *, response: str, exclude: list[str], group: str | bool | None
-) -> pd.DataFrame:
-    """Each column's role, and the reason for it."""
-    response = resolve(response, clean_table, "response")
-    rows = {}
-    for name, column in clean_table.items():
-        number = pd.api.types.is_numeric_dtype(column)
-        role = "feature"
-        if name == response:
-            role = "response"
-        elif name == group:
-            role = "group"
-        elif name in exclude or column.nunique() < 2 or column.isna().mean() > 0.5:
-            role = "excluded"
-        elif column.is_unique and (not number or (column.diff().dropna() == 1).all()):
-            role = "id"
-        rows[name] = (
-            role,
-            "by its values",
-            column.isna().mean(),
-            "number" if number else "category",
-            "",
-        )
-    fields = ["role", "reason", "missing", "kind", "unit"]
-    return pd.DataFrame.from_dict(rows, orient="index", columns=fields).rename_axis("column")
-
-
-def _having(roles: pd.DataFrame, role: str) -> list[str]:
-    return sorted(roles.index[roles["role"] == role])
-
-
-@step
-def complete_rows(clean_table: pd.DataFrame, column_roles: pd.DataFrame) -> pd.DataFrame:
-    """The rows that are used."""
-    table = clean_table.dropna(subset=_having(column_roles, "response"))
-    complete = table.dropna(subset=_having(column_roles, "feature"))
-    table = complete if len(complete) >= 0.9 * len(table) else table
-    table.attrs = {"rows_supplied": len(clean_table), "rows_used": len(table)}
-    return table
+from ranking_ops.sources.frames import as_text, frame_of
+from ranking_ops.sources.spelling import counted, listed
+from ranking_ops.values import noted
 
 
 @step
 def analysis_table(complete_rows: pd.DataFrame, column_roles: pd.DataFrame) -> pd.DataFrame:
-    """The features, sorted by name, then the response."""
-    names = _having(column_roles, "feature") + _having(column_roles, "response")
-    if len(complete_rows) < 10 or len(names) < 2:
-        raise InputError("A ranking needs at least 10 rows and one feature.")
-    kinds = {n: "float64" if column_roles.at[n, "kind"] == "number" else "category" for n in names}
-    table = complete_rows[names].astype(kinds)
-    if table[names[-1]].nunique() == 2:
-        table[names[-1]] = complete_rows[names[-1]].astype(str).astype("category")
-    return table
+    """The features, sorted by name, then the response. Dates are decimal years."""
+    response, features = response_column(column_roles), ranked_columns(column_roles)
+    given = dict(pd.DataFrame(complete_rows).items())
+    _check_enough(complete_rows, column_roles, features)
+    if not varies(given[response]):
+        raise InputError(f"{response!r} is constant in the rows without gaps. Set `missing: auto`.")
+    columns = {name: _ranked(given[name]) for name in features}
+    notes = []
+    if dates := [name for name in features if kind_of(given[name]) == "date"]:
+        notes.append(f"Dates are ranked as decimal years: {listed(dates)}.")
+    if column_roles.at[response, "kind"] == "category":
+        columns[response] = _classes(given[response])
+        if len(classes := columns[response].cat.categories) == 2:
+            notes.append(f"Directions are those of {response} = {classes[1]} against {classes[0]}.")
+    else:
+        columns[response] = _ranked(given[response])
+    return noted(frame_of(columns), *notes)
+
+
+def _check_enough(rows: pd.DataFrame, column_roles: pd.DataFrame, features: list[str]) -> None:
+    if len(rows) < LEAST_ROWS:
+        remedy = "Supply more rows"
+        if len(rows) < rows.attrs["rows_supplied"]:
+            remedy += ", loosen `filters`, or use `missing: auto`"
+        raise InputError(
+            f"Only {counted(len(rows), 'row')} of {rows.attrs['rows_supplied']:,} can be used, "
+            f"and a ranking needs at least {LEAST_ROWS}. {remedy}."
+        )
+    if not features:
+        others = column_roles.loc[column_roles["role"] != "response", "reason"]
+        reasons = listed(f"{name} ({reason})" for name, reason in others.items())
+        raise InputError(
+            f"No column is left to rank: {reasons or 'the table has only the response'}. "
+            "Name the columns to rank under `features`."
+        )
+
+
+def _ranked(column: pd.Series) -> pd.Series:
+    if kind_of(column) == "category":
+        return column.astype("category")
+    return decimal_years(column) if kind_of(column) == "date" else column
+
+
+def _classes(column: pd.Series) -> pd.Series:
+    """Two classes in their natural order. More in order of appearance, so labels cannot matter."""
+    levels = column.drop_duplicates()
+    if len(levels) == 2:
+        levels = levels.sort_values(key=lambda v: v.str.lower() if kind_of(v) == "category" else v)
+    codes = pd.Index(levels).get_indexer(column)
+    return pd.Series(pd.Categorical.from_codes(codes, as_text(levels).array), column.index)
+
+
+def row_names(table: pd.DataFrame, id_column: str | None) -> pd.Series:
+    """Each row's id, or its number in the source if it has none."""
+    numbers = as_text(pd.Series(table.index + 1.0, table.index))
+    return as_text(table[id_column]).fillna("row " + numbers) if id_column else numbers
 
 
 @step
 def row_labels(
     complete_rows: pd.DataFrame, column_roles: pd.DataFrame, *, coordinates: list[str]
 ) -> pd.DataFrame:
-    """What names, groups and locates each row."""
-    ids = _having(column_roles, "id")
-    labels = pd.DataFrame(index=complete_rows.index)
-    labels["id"] = (complete_rows[ids[0]] if ids else complete_rows.index + 1).astype(str)
-    for name in _having(column_roles, "group"):
-        labels["group"] = complete_rows[name].astype(str)
+    """What names each row, and the group or the place by which it is held out."""
+    table = pd.DataFrame(complete_rows)
+    labels = pd.DataFrame({"id": row_names(table, column_roles.attrs["id_column"])})
+    if group := column_roles.attrs["group_column"]:
+        labels["group"] = as_text(table[group])
     for position, name in enumerate(coordinates):
-        labels[f"coordinate_{position}"] = complete_rows[name].astype(float)
-    labels.attrs["id_column"] = ids[0] if ids else None
+        column = table[resolve(name, table.columns, "`coordinates` column")]
+        if kind_of(column) != "number":
+            raise InputError(f"The coordinate {name!r} does not hold numbers. Use it as `group`.")
+        labels[f"coordinate_{position}"] = column
+    labels.attrs = {key: column_roles.attrs[key] for key in ("id_column", "group_column")}
     return labels
-
-
-@step
-def findings(analysis_table: pd.DataFrame, row_labels: pd.DataFrame) -> pd.DataFrame:
-    """Problems in the data. None of them changes a value."""
-    wells = row_labels["id"][analysis_table.duplicated()]
-    row = ("duplicate_rows", "", "warning", len(wells), ", ".join(wells[:10]), "Some rows repeat.")
-    fields = ["check", "column", "severity", "rows", "wells", "message"]
-    return pd.DataFrame([row], columns=fields).head(len(wells))

@@ -1,23 +1,17 @@
 """Column names as people type them."""
 
-import unicodedata
 from collections.abc import Iterable
 
 from ranking_ops.errors import InputError, unknown
+from ranking_ops.sources.spelling import matching
 
 
 def resolve(name: str, columns: Iterable[str], what: str) -> str:
-    """The column that `name` means, whatever its case and spacing."""
+    """The column that `name` means, whatever its case and spacing, and with or without its unit."""
     columns = list(columns)
-    if name in columns:
-        return name
-    matches = [column for column in columns if _folded(column) == _folded(name)]
+    matches = matching(name, columns)
     if len(matches) > 1:
         raise InputError(f"The {what} {name!r} could be any of {matches}. Type it exactly.")
     if not matches:
         raise unknown(what, name, columns)
     return matches[0]
-
-
-def _folded(name: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())

@@ -90,8 +90,10 @@ class TableSettings(Strict):
     """Rank exactly these columns, whatever role they would get."""
     exclude: Names = []
     """Columns to leave out."""
-    roles: dict[str, Role] = {}
+    roles: Annotated[dict[str, Role], BeforeValidator(lambda v: v or {})] = {}
     """A column's role in place of the automatic one, such as `{CumGas: feature}`."""
+    kinds: dict[str, Literal["number", "category"]] = {}
+    """Read a column as numbers or as labels, such as `{Zone: category}` for numeric codes."""
     id: str | None = None
     """The column that names each row. By default, the best id found."""
     group: str | Literal[False] | None = None

@@ -1,6 +1,7 @@
-"""The source's content at one moment, with its hash."""
+"""The source's content at one moment, with its hash. Nothing here parses a table."""
 
 import hashlib
+import stat
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,29 +9,81 @@ from typing import Any
 
 from ranking_ops.errors import InputError
 from ranking_ops.settings import Settings
+from ranking_ops.sources import limits
+from ranking_ops.sources.credentials import expanded, redacted, scrubbed
+from ranking_ops.sources.remote import PROTOCOLS, download
+
+__all__ = ["Snapshot", "redacted", "take_snapshot"]
 
 
 @dataclass(frozen=True)
 class Snapshot:
     name: str
+    """What to call the source. It holds no credentials."""
     content: Any = field(repr=False)
+    """A file's bytes, a query's result as Parquet, or a DataFrame."""
     digest: str
     date: str | None
-
-
-def redacted(source: str) -> str:
-    return source
+    """When the source last changed, if it says."""
 
 
 def take_snapshot(settings: Settings, frame: Any = None) -> Snapshot:
+    """Read the study's source, or `frame`, once."""
     if frame is not None:
-        import pandas as pd
+        from ranking_ops.sources.frames import frame_digest
 
-        hashed = pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes()
-        return Snapshot("DataFrame", frame, hashlib.sha256(hashed).hexdigest(), None)
-    path = Path(settings.source or "")
-    if not path.is_file():
-        raise InputError(f"There is no file {str(path)!r}. Check `source`.")
-    content = path.read_bytes()
-    date = datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(timespec="seconds")
-    return Snapshot(path.name, content, hashlib.sha256(content).hexdigest(), date)
+        limits.check_shape(*frame.shape)
+        # With copy-on-write, a shallow copy is safe from the caller's later edits.
+        return Snapshot("DataFrame", frame.copy(deep=False), frame_digest(frame), None)
+    if not settings.source:
+        raise InputError("The setting 'source' is required. Give a file, a URL or a database URL.")
+    shown, location = redacted(settings.source), expanded(settings.source)
+    try:
+        content, changed = _fetch(location, settings.query)
+    except Exception as error:  # Each driver and file system has errors of its own.
+        problem = scrubbed(_problem(error), settings.source)
+    else:
+        name = shown.partition("?")[0] if "://" in shown else Path(shown).name
+        date = changed.astimezone(UTC).isoformat(timespec="seconds") if changed else None
+        return Snapshot(name, content, hashlib.sha256(content).hexdigest(), date)
+    # Raised out here, so that no traceback is chained to an error that quotes a secret.
+    raise InputError(f"Cannot read {shown!r}. {problem}")
+
+
+def _fetch(location: str, query: str | None) -> tuple[bytes, datetime | None]:
+    protocol = location.partition("://")[0].lower() if "://" in location else "file"
+    if protocol != "file" and protocol not in PROTOCOLS:
+        if not query:
+            raise InputError(
+                f"A database URL needs a `query`. A file's URL starts with {', '.join(PROTOCOLS)}."
+            )
+        from ranking_ops.sources.sql import run_query
+
+        return run_query(location, query), None
+    if query:
+        raise InputError("`query` needs a database URL as `source`, such as sqlite:///wells.db.")
+    if protocol in PROTOCOLS:
+        return download(location, protocol)
+    path = Path(location.removeprefix("file://")).expanduser()
+    status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        raise InputError("It is a folder. Name a file in it.")
+    limits.check_size(status.st_size)
+    with path.open("rb") as file:
+        # A pipe does not know its size.
+        content = file.read() if status.st_size else limits.read_within_limit(file)
+    return content, datetime.fromtimestamp(status.st_mtime, UTC)
+
+
+def _problem(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, ImportError):
+        return (
+            f"A library is missing ({error}). Install it: the extras ranking-ops[s3] and "
+            "ranking-ops[postgres] hold those for S3 and PostgreSQL."
+        )
+    if isinstance(error, FileNotFoundError):
+        return "There is no such file. Check the path."
+    reason = getattr(error, "strerror", None) or type(error).__name__
+    return f"{reason}. Check `source`, and your right to read it."

@@ -1,0 +1,60 @@
+"""Small facts about one column, which several steps need."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+RANKED = ("feature", "coordinate")
+
+
+def kind_of(column: pd.Series) -> str:
+    return {"f": "number", "M": "date"}.get(column.dtype.kind, "category")
+
+
+def is_whole(column: pd.Series) -> bool:
+    if kind_of(column) != "number":
+        return False
+    values = column.to_numpy()
+    return not any((np.floor(part) < part).any() for part in (values[:100], values))
+
+
+def varies(column: pd.Series) -> bool:
+    return bool(column.min() < column.max()) if column.count() else False
+
+
+def decimal_years(dates: pd.Series) -> pd.Series:
+    """2020.5 is the middle of 2020."""
+    moments = pd.to_datetime(dates, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+    year = moments.astype("datetime64[Y]")
+    start, end = year.astype(moments.dtype), (year + 1).astype(moments.dtype)
+    years = 1970 + year.astype(float) + (moments - start) / (end - start)
+    return pd.Series(years, dates.index, name=dates.name)
+
+
+def ranks(values: NDArray) -> NDArray:
+    """Ranks, with ties sharing their mean."""
+    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts - 1) / 2)[position]
+
+
+def correlation(first: NDArray, second: NDArray) -> float:
+    """Pearson's r, or 0 if either side is constant."""
+    if len(first) < 2 or not np.ptp(first) or not np.ptp(second):
+        return 0.0
+    first, second = ((v - v.mean()) / np.ptp(v) for v in (first, second))
+    return float(first @ second / np.sqrt((first @ first) * (second @ second)))
+
+
+def spread_out(positions: NDArray, most: int) -> NDArray:
+    """At most `most` of the positions, from all over the table and the same on every run."""
+    if len(positions) <= most:
+        return positions
+    return np.sort(np.random.default_rng(0).choice(positions, most, replace=False))
+
+
+def ranked_columns(column_roles: pd.DataFrame) -> list[str]:
+    return sorted(column_roles.index[column_roles["role"].isin(RANKED)])
+
+
+def response_column(column_roles: pd.DataFrame) -> str:
+    return column_roles.index[column_roles["role"] == "response"][0]

@@ -1,0 +1,223 @@
+"""Problems in the data, each with the wells that have it. Nothing here changes a value."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ranking_ops.errors import InputError
+from ranking_ops.graph import step
+from ranking_ops.prepare.analysis import row_names
+from ranking_ops.prepare.columns import (
+    kind_of,
+    ranked_columns,
+    response_column,
+    spread_out,
+)
+from ranking_ops.prepare.names import resolve
+from ranking_ops.sources.frames import as_text
+from ranking_ops.sources.spelling import counted, listed
+
+CHECKS = {
+    "out_of_range": "Values lie within the study's `ranges`.",
+    "duplicate_rows": "No row repeats another.",
+    "extreme_values": "No value lies far from the rest of its column.",
+    "zero_spike": "No column has a spike at zero, which may stand for not measured.",
+    "repeated_ids": "Each id names one row.",
+    "lost_rows_differ": "The rows that were dropped resemble the rest.",
+    "rare_classes": "Every class has enough rows to learn from.",
+}
+FIELDS = {"check": str, "column": str, "severity": str, "rows": int, "wells": str, "message": str}
+NAMED_WELLS = 10
+FENCE = 2.5
+"""How far outside P10 to P90 an extreme value lies, in widths of that range."""
+NOTABLE_SHIFT = 0.05
+RARE_CLASS = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    column: str
+    is_warning: bool
+    rows: NDArray
+    """Index labels, the most telling first."""
+    message: str
+    weight: float = 0
+    """Orders the findings of one check."""
+
+
+@step
+def findings(
+    clean_table: pd.DataFrame,
+    column_roles: pd.DataFrame,
+    complete_rows: pd.DataFrame,
+    *,
+    ranges: dict[str, tuple[float | None, float | None]],
+) -> pd.DataFrame:
+    """Extreme values, spikes at zero, duplicates and values out of range, most important first."""
+    table, response = pd.DataFrame(clean_table), response_column(column_roles)
+    columns, index = dict(table.items()), table.index.to_numpy()
+    answered = columns[response].notna().to_numpy()
+    are_amounts = column_roles.at[response, "kind"] == "number"
+    y = columns[response].to_numpy()[answered] if are_amounts else None
+    ranked = ranked_columns(column_roles)
+    found = list(_out_of_range(table, ranges))
+    for name in [*ranked, response] if are_amounts else ranked:
+        if kind_of(columns[name]) == "number":
+            values = columns[name].to_numpy()[answered]
+            found += _extreme_values(name, values, index[answered], y, name == response)
+            found += _zero_spike(name, values, index[answered])
+    found += _repeats(columns, [response, *ranked], column_roles.attrs, answered)
+    if column_roles.at[response, "kind"] == "category":
+        found += _rare_classes(complete_rows[response])
+    order = list(CHECKS)
+    found.sort(key=lambda f: (not f.is_warning, order.index(f.check), -f.weight, f.column))
+    rows = [_row(finding, table, column_roles.attrs) for finding in found]
+    for lost in complete_rows.attrs["lost_rows_differ"]:
+        rows.append(("lost_rows_differ", "", "info", lost["rows"], "", lost["message"]))
+    return pd.DataFrame(rows, columns=list(FIELDS)).astype(FIELDS)
+
+
+def _row(finding: Finding, table: pd.DataFrame, labels: dict) -> tuple:
+    id_column, group = labels["id_column"], labels["group_column"]
+    shown = table[list({id_column, group} - {None})].loc[finding.rows[:200]]
+    names = row_names(shown, id_column)
+    if not id_column:
+        names = "row " + names
+        if group:
+            names = (as_text(shown[group]) + " (" + names + ")").fillna(names)
+    distinct = names.drop_duplicates()
+    wells = ", ".join(distinct[:NAMED_WELLS])
+    if len(distinct) > NAMED_WELLS or len(finding.rows) > len(shown):
+        wells += ", …"
+    severity = "warning" if finding.is_warning else "info"
+    return finding.check, finding.column, severity, len(finding.rows), wells, finding.message
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def _out_of_range(
+    table: pd.DataFrame, ranges: dict[str, tuple[float | None, float | None]]
+) -> Iterator[Finding]:
+    for typed, bounds in ranges.items():
+        name = resolve(typed, table.columns, "`ranges` column")
+        low = -np.inf if bounds[0] is None else bounds[0]
+        high = np.inf if bounds[1] is None else bounds[1]
+        if kind_of(table[name]) != "number" or low > high:
+            raise InputError(f"`ranges` needs a numeric column and [low, high]. Correct {name!r}.")
+        excess = np.maximum(low - table[name], table[name] - high)
+        rows = excess[excess > 0].sort_values(ascending=False, kind="stable").index.to_numpy()
+        if len(rows):
+            message = (
+                f"{name} is outside {low:g} to {high:g} in {counted(len(rows), 'row')}, "
+                f"reaching {_figure(table.at[rows[0], name])}."
+            )
+            yield Finding("out_of_range", name, True, rows, message, len(rows))
+
+
+def _extreme_values(
+    name: str, values: NDArray, index: NDArray, y: NDArray | None, is_response: bool
+) -> Iterator[Finding]:
+    known = ~np.isnan(values)
+    sample = values[spread_out(np.flatnonzero(known), 50_000)]
+    low, high = np.quantile(sample, [0.1, 0.9], method="nearest")
+    if low == high:
+        return
+    excess = np.maximum(low - values, values - high) / (high - low)
+    far = np.flatnonzero(excess > FENCE)
+    if not len(far):
+        return
+    far = far[np.argsort(-excess[far], kind="stable")]
+    message = (
+        f"{name} is extreme in {counted(len(far), 'row')}, reaching {_figure(values[far[0]])} "
+        f"where P10 to P90 is {_figure(low)} to {_figure(high)}."
+    )
+    shift = 0.0
+    if y is not None and not is_response:
+        usual = np.flatnonzero(known & ~(excess > FENCE))
+        rows = np.concatenate([usual, far[::-1]])
+        without = _running_correlation(values[rows], y[rows])[len(usual) - 1 :][::-1]
+        count = int(np.argmax(np.abs(without - without[0])))
+        shift = abs(without[count] - without[0])
+        if shift >= NOTABLE_SHIFT:
+            message += (
+                f" Its Pearson r with the response is {without[0]:.2f}, "
+                f"and {without[count]:.2f} without the farthest {counted(count, 'row')}."
+            )
+    is_warning = is_response or shift >= NOTABLE_SHIFT
+    yield Finding("extreme_values", name, is_warning, index[far], message, shift + is_response)
+
+
+def _running_correlation(x: NDArray, y: NDArray) -> NDArray:
+    """Pearson's r of the first row, the first two rows, and so on."""
+    x, y, count = x - x[0], y - y[0], np.arange(1, len(x) + 1)
+    sum_x, sum_y = x.cumsum(), y.cumsum()
+    spread = ((x * x).cumsum() - sum_x**2 / count) * ((y * y).cumsum() - sum_y**2 / count)
+    shared = (x * y).cumsum() - sum_x * sum_y / count
+    return np.divide(shared, np.sqrt(np.abs(spread)), out=np.zeros(len(x)), where=spread > 0)
+
+
+def _zero_spike(name: str, values: NDArray, index: NDArray) -> Iterator[Finding]:
+    """Many more zeros than any of the values next to zero, in a column that is otherwise smooth."""
+    zeros = values == 0
+    count, share = int(zeros.sum()), zeros.sum() / np.count_nonzero(~np.isnan(values))
+    if count < 5 or share < 0.02:
+        return
+    others, counts = np.unique(np.abs(values[~zeros & ~np.isnan(values)]), return_counts=True)
+    if len(others) >= 15 and count > 5 * counts[:3].max():
+        message = (
+            f"{name} is 0 in {count:,} rows ({share:.0%}), far more often than any value near it. "
+            "If 0 means not measured, leave those cells empty."
+        )
+        yield Finding("zero_spike", name, True, index[zeros], message, share)
+
+
+def _repeats(
+    columns: dict[str, pd.Series], compared: list[str], labels: dict, answered: NDArray
+) -> Iterator[Finding]:
+    id_column, group = labels["id_column"], labels["group_column"]
+    index = columns[compared[0]].index.to_numpy()
+    copies = _copies([columns[name] for name in [*compared, *filter(None, [group])]], answered)
+    same_id = np.zeros(0, int)
+    if id_column:
+        same_id = _copies([columns[id_column]], answered & columns[id_column].notna().to_numpy())
+    if len(copies):
+        # Rows of a few coarse values can be alike by chance.
+        is_coarse = all(columns[name].head(2000).nunique() <= 20 for name in compared)
+        message = f"All ranked values repeat an earlier row's in {counted(len(copies), 'row')}."
+        is_warning = not is_coarse or bool(np.isin(copies, same_id).any())
+        yield Finding("duplicate_rows", "", is_warning, index[copies], message)
+    if len(others := np.setdiff1d(same_id, copies)) and id_column != group:
+        message = f"{id_column} is repeated, with other values, in {counted(len(others), 'row')}."
+        yield Finding("repeated_ids", id_column, False, index[others], message)
+
+
+def _copies(columns: list[pd.Series], among: NDArray) -> NDArray:
+    """Positions of the rows that equal an earlier one. Each column narrows the search."""
+    rows = np.flatnonzero(among)
+    key = np.zeros(len(rows), np.int64)
+    for column in columns:
+        codes, levels = pd.factorize(column.array.take(rows))
+        key = pd.factorize(key * (len(levels) + 1) + codes + 1)[0]
+        shared = np.bincount(key)[key] > 1
+        rows, key = rows[shared], key[shared]
+        if not len(rows):
+            break
+    return rows[pd.Index(key).duplicated()]
+
+
+def _rare_classes(response: pd.Series) -> Iterator[Finding]:
+    counts = response.value_counts()
+    rare = counts[counts < RARE_CLASS]
+    if len(rare):
+        message = (
+            f"{response.name} has fewer than {RARE_CLASS} rows of class "
+            f"{listed(as_text(rare.index.to_series()))}, so little can be learned about it."
+        )
+        rows = response.index[response.isin(rare.index)].to_numpy()
+        yield Finding("rare_classes", str(response.name), True, rows, message)

@@ -1,0 +1,122 @@
+"""What a column's name says about its kinship with the response."""
+
+from enum import Enum
+from itertools import takewhile
+
+from ranking_ops.prepare import words as w
+from ranking_ops.sources.spelling import UNITS
+
+_OUTPUT_UNITS = frozenset({"mboe", "mbo", "mmcf", "mcf", "bcf", "mscf", "mmscf", "mcfe", "bcfe"})
+_HORIZONS = w.ACCUMULATIONS | w.DURATIONS | w.NUMBER_WORDS
+_MODIFIERS = _HORIZONS | w.SUMMARIES | w.RESCALINGS | w.PREDICTIONS | UNITS | {"of", "to"}
+_FLUIDS = w.HYDROCARBONS | w.WATER
+_AROUND_PRODUCTION = _MODIFIERS | _FLUIDS | w.PRODUCTION | w.WELLS | _OUTPUT_UNITS | {
+    "ratio", "cut", "factor", "yield", "equivalent", "flow", "test", "sales", "revenue", "date",
+}  # fmt: skip
+_EARLIER = frozenset({"prior", "previous", "prev", "lag", "baseline", "parent", "offset"})
+
+
+class Kinship(Enum):
+    """How the names are related, and the association with the response that must confirm it."""
+
+    PRODUCTION = "it is another measure of production", 0.0
+    PREDICTION = "it is named as a prediction or a residual of the response", 0.0
+    SAME_QUANTITY = "it is named as the response over another period or on another scale", 0.3
+    VARIANT = "it is named as a variant of the response, and follows it", 0.5
+    MENTIONS_PRODUCTION = "it is named after production, and follows the response closely", 0.85
+    MENTIONS_RESPONSE = "it is named after the response, and follows it closely", 0.95
+
+    def __init__(self, reason: str, needed: float):
+        self.reason, self.needed = reason, needed
+
+
+def kinship(name: str, response: str) -> Kinship | None:
+    said, target = w.words(name), w.words(response)
+    if _EARLIER.intersection(said) - set(target):
+        return None
+    of_production = _is_production(target) or _mentions_production(target)
+    if of_production and (_is_production(said) or _differ_by_fluid(said, target)):
+        return Kinship.PRODUCTION
+    own, wanted = _core(said), _core(target)
+    extra = set(said) ^ set(target)
+    is_within = bool(own and wanted) and (_covers(own, wanted) or _covers(wanted, own))
+    if is_within and _covers(own, wanted) and _covers(wanted, own):
+        if w.PREDICTIONS & (set(said) - set(target)):
+            return Kinship.PREDICTION
+        if all(word.isdecimal() for word in extra):
+            # CO and CO2, or x1 and x2, are different things.
+            is_word = len("".join(own)) > 2 and not w.is_placeholder(name)
+            return Kinship.VARIANT if is_word or own == ["y"] else None
+        return (
+            Kinship.SAME_QUANTITY if own == ["y"] or not w.is_placeholder("_".join(own)) else None
+        )
+    if (is_within and w.RESCALINGS & extra) or (not own and w.PREDICTIONS.intersection(said)):
+        return Kinship.VARIANT
+    if of_production and _mentions_production(said):
+        return Kinship.MENTIONS_PRODUCTION
+    return Kinship.MENTIONS_RESPONSE if is_within and not w.is_placeholder(name) else None
+
+
+def is_rate(name: str) -> bool:
+    return bool({"per", "ratio", "norm", "normalized", "intensity"}.intersection(w.words(name)))
+
+
+def is_total(name: str) -> bool:
+    return bool({"total", "tot", "sum", "cnt", "count", "overall"}.intersection(w.words(name)))
+
+
+def _numerator(said: tuple[str, ...]) -> list[str]:
+    return list(takewhile(lambda word: word != "per", said))
+
+
+def _core(said: tuple[str, ...]) -> list[str]:
+    """The quantity itself: `log_price_per_sqft_2024` is `price`."""
+    named = [word for word in _numerator(said) if not word.isdecimal()]
+    return [word for word in named if word not in _MODIFIERS] or (
+        ["y"] if named[:1] == ["y"] else []
+    )
+
+
+def _covers(longer: list[str], shorter: list[str]) -> bool:
+    """Whether each word of `shorter` is in `longer`, in full or abbreviated."""
+
+    def same(one: str, other: str) -> bool:
+        short, long = sorted((one, other), key=len)
+        return one == other or (len(short) >= 3 and long.startswith(short))
+
+    return all(any(same(word, other) for other in longer) for word in shorter)
+
+
+def _is_production(said: tuple[str, ...]) -> bool:
+    """`CumGas`, `IP90` and `Water cut` are. `Water Saturation` and `Total Water` are not."""
+    top = _numerator(said)
+    named = {word for word in top if not word.isdecimal()}
+    numbered = len(named) < len(set(top)) or bool(named & w.NUMBER_WORDS)
+    if named & w.INPUTS and not {"to", "date"} <= named:
+        return False
+    if not named <= _AROUND_PRODUCTION:
+        accumulates = named & (w.ACCUMULATIONS - {"initial"})
+        return bool("eur" in top[:1] or (accumulates and named & (w.HYDROCARBONS | {"prod"})))
+    if named & (w.HYDROCARBONS - {"liquid", "liq"} | _OUTPUT_UNITS):
+        return True
+    if named & w.PRODUCTION:
+        # "Producing days" is the time online.
+        return numbered or bool(named & _FLUIDS) or not named & w.DURATIONS
+    if named & _FLUIDS:
+        # Water and liquid are also what is pumped in.
+        return bool(named & (_HORIZONS - {"m"} | {"cut"}) or (numbered and len(named) == 1))
+    return bool(named & {"cum", "cumulative", "ip"} and numbered) or {"peak", "rate"} <= named
+
+
+def _mentions_production(said: tuple[str, ...]) -> bool:
+    named = set(_numerator(said))
+    return bool(named & (_FLUIDS | w.PRODUCTION) and not named & w.INPUTS)
+
+
+def _differ_by_fluid(said: tuple[str, ...], target: tuple[str, ...]) -> bool:
+    """`BORE_WAT_VOL` beside `BORE_OIL_VOL`. In a longer name, WI and GI are injected fluids."""
+    if len(said) != len(target):
+        return False
+    fluids = _FLUIDS | {"wi", "gi"} if len(said) > 2 else _FLUIDS
+    differences = [{one, other} for one, other in zip(said, target, strict=True) if one != other]
+    return len(differences) == 1 and differences[0] <= fluids

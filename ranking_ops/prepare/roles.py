@@ -1,0 +1,245 @@
+"""A role for every column, with its reason."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ranking_ops.errors import InputError
+from ranking_ops.graph import step
+from ranking_ops.prepare import identifiers
+from ranking_ops.prepare.columns import RANKED, decimal_years, kind_of, spread_out, varies
+from ranking_ops.prepare.identifiers import Identifier
+from ranking_ops.prepare.listwise import usable_rows
+from ranking_ops.prepare.names import resolve
+from ranking_ops.prepare.outcomes import other_outcomes
+from ranking_ops.prepare.task import read_response
+from ranking_ops.settings.screening import Split
+from ranking_ops.settings.table import Role
+from ranking_ops.sources.spelling import listed
+from ranking_ops.values import noted
+
+Columns = dict[str, pd.Series]
+Roles = dict[str, tuple[str, str]]
+"""By column: its role, and the reason."""
+
+JUDGED_ROWS = 5000
+SAMPLE_LABELS = {"train", "training", "test", "testing", "val", "valid", "validation", "holdout"}
+_READINGS = {"number": "it holds numbers", "date": "it holds dates", "category": "it holds labels"}
+
+
+@step
+def column_roles(
+    raw_table: pd.DataFrame,
+    clean_table: pd.DataFrame,
+    *,
+    response: str,
+    task: str | None,
+    per: str | None,
+    features: list[str] | None,
+    exclude: list[str],
+    roles: dict[str, Role],
+    id: str | None,
+    group: str | Literal[False] | None,
+    coordinates: list[str],
+    split: Split | None,
+    missing: str,
+    min_coverage: float,
+) -> pd.DataFrame:
+    """Each column's role and the reason for it, with its kind, its unit and the share missing."""
+    columns: Columns = dict(pd.DataFrame(clean_table).items())
+    response = resolve(response, columns, "response column")
+    answered = columns[response].notna().to_numpy()
+    are_classes, reading = read_response(response, columns[response][answered], task)
+    chosen = _chosen(columns, response, features, exclude, roles, id, group, coordinates, split)
+
+    free = {name: column for name, column in columns.items() if name not in chosen}
+    ids = _identifiers(columns, response, raw_table)
+    undivided = columns[response] * columns[resolve(per, columns, "column")] if per else None
+    outcomes = _outcomes(
+        {n: c for n, c in free.items() if n not in ids}, columns[response], undivided, are_classes
+    )
+    places = identifiers.coordinates_among([n for n, c in free.items() if kind_of(c) == "number"])
+    found = {
+        name: _guess(name, c, ids.get(name), outcomes.get(name), name in places)
+        for name, c in free.items()
+    }
+    found |= chosen
+
+    group_column = _group(columns, group, roles, found, ids, chosen)
+    if features is not None:
+        unlisted = [name for name in free if found[name][0] in RANKED]
+        found |= dict.fromkeys(unlisted, ("excluded", "it is not among `features`"))
+    _set_aside_unusable(found, columns, response, chosen, min_coverage, missing)
+
+    table = pd.DataFrame(
+        [(*found[name], 1 - c.count() / len(c), kind_of(c)) for name, c in columns.items()],
+        pd.Index(list(columns), name="column"),
+        ["role", "reason", "missing", "kind"],
+    )
+    units = clean_table.attrs.get("units", {})
+    table["unit"] = [units.get(name, "") for name in columns]
+    if are_classes:
+        table.loc[response, "kind"] = "category"
+    named = (
+        [resolve(id, columns, "column")]
+        if id
+        else [n for n in sorted(chosen) if chosen[n][0] == "id"]
+    )
+    automatic = identifiers.best_id({n: one for n, one in ids.items() if found[n][0] == "id"})
+    table.attrs = {"id_column": named[0] if named else automatic, "group_column": group_column}
+    return noted(table, *filter(None, [reading]), *_notes(found, chosen))
+
+
+def _chosen(
+    columns: Columns,
+    response: str,
+    features: list[str] | None,
+    exclude: list[str],
+    roles: dict[str, Role],
+    id: str | None,
+    group: str | Literal[False] | None,
+    coordinates: list[str],
+    split: Split | None,
+) -> Roles:
+    """The roles that the settings give. A later setting wins, and `features` is the last."""
+    given: list[tuple[str, list[str], str]] = [
+        ("coordinates", coordinates, "coordinate" if features is None else "excluded"),
+        ("split", [split.column] if split else [], "excluded"),
+        ("exclude", exclude, "excluded"),
+        ("id", [id] if id else [], "id"),
+        ("group", [group] if group else [], "group"),
+        *(("roles", [name], role) for name, role in roles.items()),
+        ("features", features or [], "feature"),
+    ]
+    chosen = {}
+    for setting, names, role in given:
+        for name in (resolve(name, columns, f"`{setting}` column") for name in names):
+            if name == response:
+                raise InputError(f"{response!r} is the response. Remove it from `{setting}`.")
+            chosen[name] = role, f"it is named in `{setting}`"
+    return chosen | {response: ("response", "it is the column to explain")}
+
+
+def _identifiers(columns: Columns, response: str, raw_table: pd.DataFrame) -> dict[str, Identifier]:
+    indexed, unfiltered = (
+        raw_table.attrs.get("index_columns", []),
+        dict(pd.DataFrame(raw_table).items()),
+    )
+    found = {
+        name: identifiers.identify(name, column, unfiltered[name], name in indexed)
+        for name, column in columns.items()
+        if name != response
+    }
+    return {name: one for name, one in found.items() if one}
+
+
+def _outcomes(
+    columns: Columns, response: pd.Series, undivided: pd.Series | None, are_classes: bool
+) -> dict[str, str]:
+    rows = spread_out(np.flatnonzero(response.notna()), JUDGED_ROWS)
+    sample = (
+        columns if len(rows) == len(response) else {n: c.iloc[rows] for n, c in columns.items()}
+    )
+    y = response.iloc[rows]
+    if kind_of(y) == "date" and not are_classes:
+        y = decimal_years(y)
+    reasons = other_outcomes(sample, y, are_classes)
+    if undivided is not None:
+        reasons |= other_outcomes(sample, undivided.iloc[rows].rename(y.name), are_classes)
+    return reasons
+
+
+def _guess(
+    name: str, column: pd.Series, identifier: Identifier | None, outcome: str | None, is_place: bool
+) -> tuple[str, str]:
+    kind = kind_of(column)
+    if identifier and identifier.counts_rows and identifiers.is_free_text(column):
+        return "excluded", "it is free text"
+    if identifier and not (is_place and identifier.counts_rows):
+        return "id", identifier.reason
+    if outcome:
+        return "outcome", outcome
+    if is_place:
+        return "coordinate", "it is named like a coordinate, and is ranked"
+    levels = column.dropna().unique() if kind == "category" else []
+    if len(levels) > 1 and SAMPLE_LABELS.issuperset(level.lower() for level in levels):
+        return "excluded", "it marks training and test rows"
+    return "feature", _READINGS[kind]
+
+
+def _group(
+    columns: Columns,
+    group: str | Literal[False] | None,
+    roles: dict[str, Role],
+    found: Roles,
+    ids: dict[str, Identifier],
+    chosen: Roles,
+) -> str | None:
+    """The column to hold rows out by. An inferred one gets its role here."""
+    named = [name for name, role in roles.items() if role == "group"] + ([group] if group else [])
+    groups = sorted({resolve(name, columns, "`group` column") for name in named})
+    if len(groups) > 1:
+        raise InputError(f"Only one column can be the group, not {listed(groups)}. Keep one.")
+    if groups or group is False:
+        return groups[0] if groups else None
+    name = identifiers.repeated_subject(ids)
+    if name is None:
+        return None
+    # A column that is only left out of the ranking still ties its rows together.
+    if name not in chosen:
+        count = ids[name].distinct
+        found[name] = (
+            "group",
+            f"rows are samples within its {count:,} values, and are held out by it",
+        )
+    return name if found[name][0] in ("group", "excluded", "id") else None
+
+
+def _set_aside_unusable(
+    found: Roles, columns: Columns, response: str, chosen: Roles, min_coverage: float, missing: str
+) -> None:
+    """Exclude the columns that are too sparse, then those that do not vary in the rows left."""
+    answered = columns[response].notna().to_numpy()
+
+    def ranked() -> list[str]:
+        return [name for name in columns if found[name][0] in RANKED]
+
+    def exclude_constants(rows: np.ndarray, reason: str) -> None:
+        first = np.flatnonzero(rows)[:50]
+        for name in ranked():
+            if len(set(columns[name].array.take(first).dropna())) < 2 and not varies(
+                columns[name][rows]
+            ):
+                found[name] = "excluded", reason
+
+    for name in ranked():
+        coverage = pd.notna(columns[name].array)[answered].mean()
+        if not coverage:
+            found[name] = "excluded", "it has no values in the rows with a response"
+        elif coverage < min_coverage and name not in chosen:
+            share = f"{np.floor(coverage * 1000) / 10:g}%"
+            found[name] = "excluded", f"it is measured in only {share} of the rows with a response"
+    exclude_constants(answered, "it is constant")
+    used = usable_rows([columns[name] for name in ranked()], columns[response], missing)[0]
+    if 0 < used.sum() < answered.sum():
+        exclude_constants(used, "it is constant in the rows without gaps")
+
+
+def _notes(found: Roles, chosen: Roles) -> list[str]:
+    notes = []
+    for role, what in (
+        ("id", "as ids"),
+        ("outcome", "as other outcomes"),
+        ("excluded", "as unusable"),
+    ):
+        names = [
+            name
+            for name in sorted(found)
+            if found[name][0] == role
+            and found[name] != chosen.get(name)
+            and "`" not in found[name][1]
+        ]
+        if names:
+            notes.append(f"Left out of the ranking {what}: {listed(names, 12)}.")
+    return notes

@@ -1,0 +1,41 @@
+"""The study file that `ranking-ops init` writes."""
+
+import re
+import sys
+
+import pandas as pd
+import yaml
+
+from ranking_ops.settings import Settings
+from ranking_ops.sources.credentials import redacted
+
+INTRODUCTION = """\
+# Each column's role, and the reason for it. To change one, remove the # before it and edit the
+# role: feature, coordinate, id, outcome, group or excluded. Only the first two are ranked.
+# The other columns, and any that a later table adds, get their roles afresh on each run.
+roles:
+"""
+
+
+def commented_study(settings: Settings, column_roles: pd.DataFrame) -> str:
+    """The settings that were given, then each automatic role as a line to switch on."""
+    given = settings.model_dump(mode="json", exclude_defaults=True, exclude={"roles"})
+    if settings.source:
+        given["source"] = redacted(settings.source)
+    lines = []
+    for name, role, reason in column_roles[["role", "reason"]].itertuples():
+        remark = "".join(letter if letter.isprintable() else " " for letter in reason)
+        if role == "response":
+            lines.append(f"  # ({_scalar(name)} is the response)")
+        elif "`roles`" not in reason:
+            lines.append(f"  # {_scalar(name)}: {role}  # {remark}")
+    lines += [f"  {_scalar(name)}: {role}" for name, role in settings.roles.items()]
+    head = yaml.safe_dump(given, sort_keys=False, allow_unicode=True, width=100)
+    return f"{head}\n{INTRODUCTION}" + "".join(f"{line}\n" for line in lines)
+
+
+def _scalar(name: str) -> str:
+    """The name on one line, quoted unless YAML would read it back as it stands."""
+    if re.fullmatch(r"[A-Za-z]\w*( \w+)*", name) and yaml.safe_load(name) == name:
+        return name
+    return yaml.safe_dump(name, default_style='"', allow_unicode=True, width=sys.maxsize).strip()

@@ -1,0 +1,152 @@
+"""A column of text cells as numbers, dates or labels."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ranking_ops.sources.dates import DATE, written_dates
+from ranking_ops.sources.numbers import plain_numbers, written_numbers
+from ranking_ops.sources.spelling import counted, listed
+
+GAPS = (
+    "", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n", "?", "#n/a", "#na", "#div/0!",
+    "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!",
+)  # fmt: skip
+# Among labels these can be real levels. Among numbers they are not.
+GAPS_AMONG_NUMBERS = ("-", "--", "---", "–", "—", ".", "none", "nil", "missing", "unknown", "nd")
+PROBED = 200
+FEW_LEVELS = 10
+MOST_LEVELS_MERGED = 2000
+_CODE = r"^(0\d+|\d{16,})$"
+
+
+@dataclass
+class Reading:
+    """The conventions that a table is read with, and what the reading found."""
+
+    decimal: str | None = None
+    date_order: str | None = None
+    units: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def cell_text(value: Any) -> str:
+    """A workbook's or a frame's cell as text that reads back as the same value."""
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    text = repr(float(value)).removesuffix(".0")
+    # 1.234 could be taken for a thousand and more. 1.2340 cannot.
+    return text + "0" if text[-4:-3] == "." and "e" not in text else text
+
+
+def text_column(texts: Iterable[str | None]) -> pa.ChunkedArray:
+    return pa.chunked_array([pa.array([text or None for text in texts], pa.string())])
+
+
+def object_texts(column: pd.Series) -> pa.ChunkedArray:
+    pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return text_column(None if gap else cell_text(value) for value, gap in pairs)
+
+
+def typed(name: str, cells: pa.ChunkedArray, reading: Reading) -> NDArray | pd.Series:
+    """Floats, dates or text, whichever nearly all of the cells are."""
+    numbers = plain_numbers(cells, reading.decimal)
+    if numbers is None:
+        cells = pc.utf8_trim_whitespace(cells)
+        cells = pc.if_else(_among(cells, GAPS), None, cells)
+        numbers = plain_numbers(cells, reading.decimal)
+    if numbers is not None:
+        return cells.to_pandas().astype("str") if _are_codes(cells, numbers) else numbers
+    encoded = cells.cast(pa.large_string()).combine_chunks().dictionary_encode()
+    texts, codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+    values = _measurements(name, texts, counts, reading)
+    if values is None:
+        values = _labels(name, texts.to_pandas(), counts, reading)
+    return pd.Series(values.array.take(codes, allow_fill=True))
+
+
+def _among(cells: Any, words: tuple[str, ...]) -> Any:
+    return pc.is_in(pc.ascii_lower(cells), pa.array(words, cells.type))
+
+
+def _are_codes(cells: Any, numbers: NDArray) -> bool:
+    """Whether reading as numbers would lose leading zeros or digits of an id."""
+    if (np.floor(numbers) < numbers).any():
+        return False
+    suspects = pc.or_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 15))
+    return bool(pc.any(pc.match_substring_regex(pc.unique(cells.filter(suspects)), _CODE)).as_py())
+
+
+def _measurements(
+    name: str, texts: pa.Array, counts: NDArray, reading: Reading
+) -> pd.Series | None:
+    """The distinct texts as numbers or dates, unless too many of them are neither."""
+    probe = texts[:: max(len(texts) // PROBED, 1)].to_pylist()
+    unit, notes = "", list[str]()
+    if 2 * sum(bool(DATE.fullmatch(text)) for text in probe) >= len(probe) and _are_dates(probe):
+        values, notes = written_dates(name, texts.to_pandas(), reading.date_order)
+    elif 2 * sum(bool(re.match(r"\W{0,3}\d", text)) for text in probe) >= len(probe):
+        numbers, unit = written_numbers(name, texts, reading.decimal)
+        if _are_codes(texts, numbers):
+            return None
+        values = pd.Series(numbers)
+    else:
+        return None
+    read = values.notna().to_numpy()
+    stray = ~read & ~_among(texts, GAPS_AMONG_NUMBERS).to_numpy(zero_copy_only=False)
+    if not _are_stray(counts[stray], counts[read]):
+        return None
+    if not read.all():
+        words = listed((repr(word[:30]) for word in texts.filter(pa.array(~read)).to_pylist()), 3)
+        kind = "numbers" if values.dtype == float else "dates"
+        cells = counted(counts[~read].sum(), "cell")
+        notes.append(f"{name} holds {kind}, so other text is read as a gap: {words} in {cells}.")
+    reading.notes += notes
+    if unit:
+        reading.units.setdefault(name, unit)
+    return values
+
+
+def _are_dates(probe: list[str]) -> bool:
+    """Times such as 18.00.00 and well numbers such as 14-28-2011 only look like dates."""
+    starts = [re.match(r"(\d\d?)[-/.](\d\d?)[-/.]", text) for text in probe]
+    pairs = [sorted(map(int, start.groups())) for start in starts if start]
+    return sum(not (1 <= low <= 12 and high <= 31) for low, high in pairs) <= 0.1 * len(probe)
+
+
+def _are_stray(words: NDArray, values: NDArray) -> bool:
+    """Whether words with these counts are slips among the values, rather than levels like `3+`."""
+    if words.sum() >= values.sum() and not (len(words) <= 2 and len(values) > FEW_LEVELS):
+        return False
+    total = words.sum() + values.sum()
+    if len(values) <= FEW_LEVELS:
+        return bool(words.sum() <= max(1, 0.01 * total))
+    return bool(len(words) <= 3 or (words.sum() <= 0.2 * total and len(words) <= 0.1 * len(values)))
+
+
+def _labels(name: str, texts: pd.Series, counts: NDArray, reading: Reading) -> pd.Series:
+    """Each text in the commonest spelling of its label."""
+    if len(texts) > MOST_LEVELS_MERGED:
+        return texts
+    texts = texts.str.normalize("NFC")
+    keys = texts.str.casefold().str.split().str.join(" ")
+    if keys.isin(["true", "false"]).all():
+        return texts.str.capitalize()
+    # In codes such as a and A, or in random keys, case can be all that tells two apart.
+    keys = keys.where((texts.str.len() > 2) | (keys == "no"), texts)
+    if keys.is_unique or len(texts) > counts.sum() / 2:
+        return texts
+    merged = texts.iloc[np.argsort(-counts, kind="stable")].groupby(keys).transform("first")
+    merged = merged.sort_index()
+    changes = [f"{a!r} as {b!r}" for a, b in zip(texts, merged, strict=True) if a != b]
+    if changes:
+        reading.notes.append(f"In {name}, one label's spellings are merged: {listed(changes, 3)}.")
+    return merged

@@ -1,0 +1,85 @@
+"""Workbooks: xlsx, xlsm, xlsb, xls and ods."""
+
+import io
+import re
+import zipfile
+from typing import Any
+
+from ranking_ops.errors import InputError, unknown
+from ranking_ops.sources import limits
+from ranking_ops.sources.archives import ZIP
+from ranking_ops.sources.cells import Reading, cell_text, text_column
+from ranking_ops.sources.layout import HEAD_ROWS, Columns, find_header, read_grid, row_naming
+from ranking_ops.sources.spelling import listed, matching
+
+MAGIC = (ZIP, b"\xd0\xcf\x11\xe0")
+
+
+def read_workbook(
+    content: bytes, response: str, sheet: str | None, header_row: int | None, reading: Reading
+) -> Columns:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    _check_extent(content)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        chosen = _named(book, sheet) if sheet else _holding(book, response)
+        rows = chosen.to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise InputError(
+            f"The workbook cannot be opened ({error}). Save it again, without a password."
+        ) from None
+    if len(book.sheet_names) > 1 and not sheet:
+        others = listed(repr(name) for name in book.sheet_names if name != chosen.name)
+        reading.notes.append(f"Read the sheet {chosen.name!r}. `sheet` can choose {others}.")
+    head = _texts(rows[: HEAD_ROWS + (header_row or 0)])
+    limits.check_shape(len(rows), len(head[0]) if head else 0)
+    header = find_header(head, response, header_row, reading)
+    below = rows[header + 1 :]
+    body = [text_column(cell_text(row[i]) for row in below) for i in range(len(head[header]))]
+    return read_grid(head[header], body, reading, None)
+
+
+def _texts(rows: list[list[Any]]) -> list[list[str]]:
+    return [[cell_text(cell) for cell in row] for row in rows]
+
+
+def _load(book: Any, name: str) -> Any:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _named(book: Any, sheet: str) -> Any:
+    if found := matching(sheet, book.sheet_names):
+        return _load(book, found[0])
+    if sheet.isdecimal() and 1 <= int(sheet) <= len(book.sheet_names):
+        return _load(book, book.sheet_names[int(sheet) - 1])
+    raise unknown("sheet", sheet, book.sheet_names)
+
+
+def _holding(book: Any, response: str) -> Any:
+    """The longest sheet with the response in its header, else the longest. Hidden ones last."""
+    from python_calamine import SheetVisibleEnum
+
+    def fit(sheet: Any) -> tuple[bool, bool, int]:
+        head = _texts(sheet.to_python(nrows=HEAD_ROWS))
+        return row_naming(response, head) is not None, sheet.name in visible, sheet.height
+
+    visible = {s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
+    return max((_load(book, name) for name in book.sheet_names), key=fit)
+
+
+def _check_extent(content: bytes) -> None:
+    """A sheet is loaded as a full rectangle, so one far cell can exhaust the memory."""
+    if not content.startswith(ZIP):
+        return
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for name in archive.namelist():
+            with archive.open(name) as part:
+                extent = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
+            if extent:
+                columns = sum((c - 64) * 26**i for i, c in enumerate(reversed(extent[1])))
+                if columns * int(extent[2]) > limits.MAX_CELLS:
+                    raise InputError(
+                        f"A sheet reaches cell {(extent[1] + extent[2]).decode()}, past the limit "
+                        f"of {limits.MAX_CELLS:,} cells. Delete what lies outside the table."
+                    )
