@@ -49,11 +49,11 @@ class Rule:
 
 
 def level_key(value: object) -> str | float:
-    """What makes 1, 1.0 and "1" the same level."""
+    """What makes 1, 1.0 and "1" one level, and "Train" and "train " another."""
     try:
         return float(str(value))
     except ValueError:
-        return str(value)
+        return str(value).strip().casefold()
 
 
 def _look_up(column: pd.Series, groups: list[list[str]]) -> NDArray:

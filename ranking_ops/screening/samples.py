@@ -51,8 +51,8 @@ def _samples(column: pd.Series, reference: str) -> NDArray:
     if column.dtype.kind == "M":
         is_reference = column < _day(reference, column)
     else:
-        values, wanted = column.dropna().unique(), level_key(reference.strip().casefold())
-        is_reference = column.isin([v for v in values if level_key(str(v).casefold()) == wanted])
+        values, wanted = column.dropna().unique(), level_key(reference)
+        is_reference = column.isin([v for v in values if level_key(v) == wanted])
         if not is_reference.any():
             raise unknown(f"{column.name} value", reference, map(str, values))
     samples = np.select([column.isna(), is_reference], [NEITHER, REFERENCE], COMPARED)

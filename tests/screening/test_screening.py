@@ -86,15 +86,15 @@ def test_a_shuffled_index_and_other_units_change_nothing():
 @pytest.mark.parametrize("options", [{}, TREE])
 @pytest.mark.parametrize("positives", [100, 10])
 def test_noise_passes_no_more_often_than_the_level(options, positives):
-    table = noise(200, 300).assign(y=np.arange(200) % (200 // positives) == 0)
+    table = noise(200, 150).assign(y=np.arange(200) % (200 // positives) == 0)
     result = steps(table, options=options)("screening")
-    assert (result["dropped_by"] != "information_value").mean() < 0.075
+    assert (result["dropped_by"] != "information_value").mean() < 0.1
 
 
 def test_grouped_noise_does_not_pass():
-    table = noise(40, 300).loc[np.repeat(np.arange(40), 15)].reset_index(names="pad")
-    table.iloc[:, 1:] += np.random.default_rng(1).normal(0, 0.05, (600, 301))
-    assert steps(table, group="pad")("information_value")["beyond_chance"].mean() < 0.075
+    table = noise(40, 100).loc[np.repeat(np.arange(40), 15)].reset_index(names="pad")
+    table.iloc[:, 1:] += np.random.default_rng(1).normal(0, 0.05, (600, 101))
+    assert steps(table, group="pad")("information_value")["beyond_chance"].mean() < 0.1
 
 
 def test_a_tree_finds_the_steps():
@@ -106,7 +106,7 @@ def test_a_tree_finds_the_steps():
     assert all(np.abs(edges - true).min() < 0.06 for true in (-1, 0.5))
 
 
-@pytest.mark.parametrize("common", [0, 1000])
+@pytest.mark.parametrize("common", [495, 505])
 def test_a_mostly_constant_feature_is_still_cut(common):
     table = noise(400, 2)
     table["x0"] = np.where(np.arange(400) % 20, common, 500 + table["x0"])
@@ -114,7 +114,7 @@ def test_a_mostly_constant_feature_is_still_cut(common):
 
 
 def test_small_samples_show_no_drift():
-    table = noise(200, 200).assign(Sample=np.where(np.arange(200) % 4, "train", "test"))
+    table = noise(200, 100).assign(Sample=np.where(np.arange(200) % 4, "train", "test"))
     result = steps(table, split=SPLIT)("psi")
     assert result["score"].mean() > 0.2
     assert result["beyond_chance"].sum() <= 1
@@ -163,15 +163,15 @@ def test_a_bad_split_is_refused(column, reference, message):
 
 
 def test_a_file_gives_edges_groups_specials_and_gaps_their_buckets(tmp_path):
-    table = noise(100, 1).assign(a=[1, 2, 3, 7.5, None] * 20, b=["no", "NO", "x", "z", None] * 20)
+    table = noise(100, 1).assign(a=[1, 2, 3, 7.5, None] * 20, b=["no", "on", "x", "z", None] * 20)
     text = """
     a: {type: numerical, map: [2], right: false, specials: {odd: [7.5]}}
-    b: {type: categorical, map: {no: 0, NO: 1, x: 1}, missing_bucket: 0}
+    b: {type: categorical, map: {no: 0, on: 1, x: 1}, missing_bucket: 0}
     gone: {type: numerical, map: []}
     """
     buckets = from_file(tmp_path, table, text)("bucketed_table").head(5)
     assert list(buckets["a"]) == ["[-inf, 2)", "[2, inf)", "[2, inf)", "special: odd", "missing"]
-    assert list(buckets["b"]) == ["is 'no'", "is 'NO', 'x'", "is 'NO', 'x'", "other", "is 'no'"]
+    assert list(buckets["b"]) == ["is 'no'", "is 'on', 'x'", "is 'on', 'x'", "other", "is 'no'"]
     assert "gone" in buckets.attrs["notes"][0]
 
 

@@ -1,0 +1,116 @@
+"""The table of everything that changed between two runs."""
+
+from collections.abc import Iterator, Mapping
+from inspect import Parameter, Signature, signature
+from typing import Any
+
+import pandas as pd
+from pydantic_core import to_json
+
+from ranking_ops.change.columns import column_changes, drifts
+from ranking_ops.change.effects import effect_changes
+from ranking_ops.change.items import Item, Run, counted
+from ranking_ops.change.ranks import rank_changes, verdict_changes
+from ranking_ops.change.rows import Match, row_changes
+from ranking_ops.graph import step
+from ranking_ops.results import Results
+from ranking_ops.settings import Settings
+from ranking_ops.settings.operations import OperationSettings
+
+# A location or a query can hold a secret, and shows in the data. A seed only adds noise.
+UNCOMPARED = {*OperationSettings.model_fields, "source", "query", "buckets", "model", "seed"}
+COMPARED = [name for name in Settings.model_fields if name not in UNCOMPARED]
+REDEFINE_THE_RESPONSE = ("response", "per", "task")
+COUNTED_ROWS = ("rows_added", "rows_removed", "rows_revised")
+COUNTED_KINDS = {
+    "columns_added": "column_added",
+    "columns_removed": "column_removed",
+    "settings_changed": "setting",
+    "unit_jumps": "units",
+}
+COUNTED_IF_MATERIAL = {"drifted_columns": "psi", "ranks_moved": "rank", "verdicts_moved": "verdict"}
+
+
+def compare(previous: Results, current: Results) -> pd.DataFrame:
+    """What changed between any two runs, material changes first. See `attrs["headline"]`."""
+    settings = {name: getattr(current.settings, name) for name in COMPARED}
+    return _table(previous, Run.of(current), settings)
+
+
+@step
+def change(
+    previous_run: Results,
+    clean_table: pd.DataFrame,
+    column_roles: pd.DataFrame,
+    row_labels: pd.DataFrame,
+    analysis_table: pd.DataFrame,
+    consensus_rank: pd.DataFrame,
+    study_verdict: pd.DataFrame,
+    **settings: Any,
+) -> pd.DataFrame:
+    """What changed since the previous run: rows, columns, units, drift, ranks and settings.
+
+    A change is material only if noise cannot explain it and it is large enough to matter.
+    """
+    verdict = study_verdict.iloc[0]
+    new = Run(clean_table, column_roles, row_labels, analysis_table, consensus_rank, verdict)
+    return _table(previous_run, new, settings)
+
+
+# The graph passes a step the settings that its signature names, and this one reads nearly all.
+_INPUTS = list(signature(change).parameters.values())[:-1]
+_SETTINGS = [Parameter(name, Parameter.KEYWORD_ONLY) for name in COMPARED]
+change.__signature__ = Signature([*_INPUTS, *_SETTINGS])  # type: ignore[attr-defined]
+
+
+def _table(previous: Results, new: Run, settings: Mapping[str, Any]) -> pd.DataFrame:
+    old = Run.of(previous)
+    match = Match.of(old, new)
+    # Causes come before their effects, so that the headline names a cause.
+    items = [
+        *_setting_changes(previous.settings, settings),
+        *column_changes(old, new, match),
+        *row_changes(old, new, match),
+        *rank_changes(old, new, match),
+        *effect_changes(new, match),
+        *verdict_changes(old, new),
+        *drifts(old, new, match),
+    ]
+    items.sort(key=lambda item: not item.material)
+    table = pd.DataFrame(items, columns=list(Item.__annotations__))
+    table = table.astype({"material": bool, "size": float})
+    counts = _counts(table)
+    headline = _headline(previous, items, counts)
+    table.attrs = {"headline": headline, "material": bool(counts["material"]), "counts": counts}
+    return table
+
+
+def _setting_changes(previous: Settings, settings: Mapping[str, Any]) -> Iterator[Item]:
+    for name, value in settings.items():
+        if getattr(previous, name) != value:
+            before, after = (
+                to_json(v, fallback=str).decode() for v in (getattr(previous, name), value)
+            )
+            message = f"The setting {name} went from {before} to {after}."
+            yield Item("setting", name, name in REDEFINE_THE_RESPONSE, message, before, after)
+
+
+def _counts(table: pd.DataFrame) -> dict[str, float]:
+    kind, material = table["kind"], table["material"]
+    return {
+        "material": int(material.sum()),
+        **{name: int(table.loc[kind == name, "size"].sum()) for name in COUNTED_ROWS},
+        **{name: int((kind == k).sum()) for name, k in COUNTED_KINDS.items()},
+        **{name: int((material & (kind == k)).sum()) for name, k in COUNTED_IF_MATERIAL.items()},
+        "largest_psi": float(max(table.loc[kind == "psi", "size"], default=0)),
+    }
+
+
+def _headline(previous: Results, items: list[Item], counts: dict[str, float]) -> str:
+    since = f"since {previous.provenance.get('date') or 'the previous run'}"
+    if counts["material"]:
+        return f"{counted(int(counts['material']), 'material change')} {since}. {items[0].message}"
+    names = (*COUNTED_ROWS, "columns_added", "columns_removed", "settings_changed")
+    minor = [(int(counts[name]), name.split("s_")) for name in names if counts[name]]
+    details = ", ".join(f"{counted(count, noun)} {verb}" for count, (noun, verb) in minor)
+    return f"No material change {since}" + (f" ({details})." if details else ".")

@@ -1,0 +1,59 @@
+"""What every kind of comparison reads and returns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import nan
+from typing import Self
+
+import pandas as pd
+
+from ranking_ops.results import Results
+
+NAMED = 5
+
+
+@dataclass(frozen=True)
+class Item:
+    """One row of the change table."""
+
+    kind: str
+    subject: str
+    material: bool
+    message: str
+    before: str = ""
+    after: str = ""
+    size: float = nan
+    """A count of rows, a factor, a PSI or a difference, according to the kind."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """The tables of one run that a comparison needs."""
+
+    table: pd.DataFrame
+    roles: pd.DataFrame
+    labels: pd.DataFrame
+    analysis: pd.DataFrame
+    consensus: pd.DataFrame
+    verdict: pd.Series
+
+    @classmethod
+    def of(cls, results: Results) -> Self:
+        return cls(
+            results["clean_table"],
+            results["column_roles"],
+            results["row_labels"],
+            results["analysis_table"],
+            results["consensus_rank"],
+            results["study_verdict"].iloc[0],
+        )
+
+
+def listed(names: Iterable[object], count: int) -> str:
+    """The first few of `count` names."""
+    first = [str(name) for name, _ in zip(names, range(NAMED), strict=False)]
+    return ", ".join(first) + (f" and {count - len(first):,} more" if count > len(first) else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
