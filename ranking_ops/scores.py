@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 Best = Literal["magnitude", "highest", "lowest"]
-Sees = Literal["one feature", "redundancy", "linear", "forest", "splines", "models"]
+Sees = Literal["one feature", "redundancy", "linear", "forest", "splines", "process", "models"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,16 @@ class Metric:
         merit = {"magnitude": scores.abs(), "highest": scores, "lowest": -scores}[self.best]
         # Rounding lets scores that differ only by floating-point error tie.
         return merit.map(lambda value: float(f"{value:.10g}")).rank(ascending=False)
+
+    def merit(self, table: pd.DataFrame) -> pd.Series:
+        """Scores on a scale like explained variance, each less its standard error, if it has one."""
+        score = table["score"]
+        if self.best == "magnitude":
+            return score.fillna(0) ** 2
+        if self.best == "lowest":
+            return (self.ranks(score) ** -2).fillna(0)
+        largest = score[np.isfinite(score)].max()
+        return (score.clip(upper=largest) - table.get("se", 0)).clip(0).fillna(0)
 
 
 def as_scores(value: pd.Series | pd.DataFrame) -> pd.DataFrame:

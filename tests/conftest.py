@@ -13,3 +13,37 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the public tables are not in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def walk():
+    """Gives a function that computes any one step for a frame, and no more than it needs."""
+    from ranking_ops.api import Walk
+    from ranking_ops.settings import Settings
+    from ranking_ops.sources.snapshot import take_snapshot
+
+    def start(frame, response="y", **settings):
+        study = Settings.parse({"response": response, **settings})
+        return Walk(study, {"source": take_snapshot(study, frame)}, None)
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def planted():
+    """y = 2·line − curve² − 0.8·fall + noise, beside a proxy of `line` and two idle columns."""
+    import numpy as np
+    import pandas as pd
+
+    rng = np.random.default_rng(7)
+    frame = pd.DataFrame(rng.normal(size=(160, 5)), columns=["line", "curve", "fall", "a", "b"])
+    frame["proxy"] = frame["line"] + 0.6 * rng.normal(size=160)
+    signal = 2 * frame["line"] - frame["curve"] ** 2 - 0.8 * frame["fall"]
+    return frame.assign(y=signal + 0.5 * rng.normal(size=160))
+
+
+@pytest.fixture(scope="session")
+def planted_ranking(planted):
+    from ranking_ops import rank
+
+    return rank(planted, "y", controllable=["fall"])

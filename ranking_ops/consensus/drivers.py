@@ -77,7 +77,8 @@ def driver_tests(
             break
     # An effect can be masked until another is known, as the top of an interval is by its bottom.
     missed = [name for name in tested if name not in drivers][:2]
-    twins = [name for name in family.index if family[name] in drivers and name not in drivers]
+    contested = [name for name in drivers if not votes.at[name, "is_preferred"]]
+    twins = [name for name in family.index if family[name] in contested and name not in drivers]
     drivers += [name for name in [*missed, *twins[:8]] if drivers and passes(name, drivers)]
     for name in drivers[::-1]:
         if not passes(name, [other for other in drivers if other != name]):
@@ -88,4 +89,6 @@ def driver_tests(
         columns=["importance", "importance_se", "p_value"],
         dtype=float,
     ).reindex(votes.index)
-    return table.assign(is_driver=table.index.isin(drivers))
+    # A twin that the tests put in its leader's place now stands for the family.
+    standing = {family[name]: name for name in drivers[::-1]}
+    return table.assign(is_driver=table.index.isin(drivers), family=family.replace(standing))

@@ -2,11 +2,16 @@
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import isotonic_regression
 
 from ranking_ops.graph import step
 from ranking_ops.values import Fitted
 
 DRAWS = 1000
+# Set by simulation: how the noise of an effect compares with that of a regression slope.
+NOISE = 1.5
+RELATIVE_NOISE = 1.0
+LEAST_NOISE = 0.01
 
 
 @step
@@ -18,14 +23,22 @@ def rank_intervals(
     *,
     seed: int,
 ) -> pd.DataFrame:
-    """A 90% interval for each rank, from re-ranking scores that are jittered by their noise."""
-    score = feature_order["score"].to_numpy()
-    skill = model_skill.table.at["blend", "skill"]
-    noise = np.sqrt((1 - skill) / max(skill, 1e-3) / folds["unit"].nunique()) + 0.02
-    rng = np.random.default_rng(seed)
-    jittered = np.abs(score + noise * rng.normal(size=(DRAWS, len(score))))
+    """A 90% interval for each rank, from re-ranking effects that are jittered by their noise.
+
+    An effect is the share of the response's standard deviation that the feature adds. Its noise
+    comes from the unexplained variance and the number of independent units.
+    """
+    tests = driver_tests.loc[feature_order.index]
+    added = np.sqrt(tests["importance"].fillna(0).clip(0).to_numpy() / 2)
+    effect = isotonic_regression(added, increasing=False).x
+    unexplained = 1 - model_skill.table.at["blend", "skill"]
+    variance = (NOISE**2 * unexplained + (RELATIVE_NOISE * effect) ** 2) / folds["unit"].nunique()
+    noise = np.sqrt(variance + LEAST_NOISE**2)
+    jittered = np.abs(
+        effect + noise * np.random.default_rng(seed).normal(size=(DRAWS, len(effect)))
+    )
     ranks = (-jittered).argsort(axis=1).argsort(axis=1) + 1
     low, high = np.quantile(ranks, [0.05, 0.95], axis=0, method="nearest")
-    rank = np.arange(1, len(score) + 1)
+    rank = np.arange(1, len(effect) + 1)
     bounds = {"rank_low": np.minimum(low, rank), "rank_high": np.maximum(high, rank)}
     return pd.DataFrame(bounds, feature_order.index)

@@ -40,7 +40,8 @@ def feature_order(
     vote. Features that this moves past each other share the mean of their votes as their score.
     A study that chooses its own `metrics` or `weights` is ordered by the vote alone.
     """
-    vote = votes["of_family"].where(votes.index == votes["family"], votes["own"] * SPARE_TWIN)
+    stands = driver_tests["is_driver"] | (driver_tests.index == driver_tests["family"])
+    vote = votes["of_family"].where(stands, votes["own"] * SPARE_TWIN)
     mean_rank = metric_ranks[metric_weights.index[metric_weights["votes"]]].mean(axis=1)
     table = pd.DataFrame({"score": vote, "mean_rank": mean_rank})
     table = table.sort_values(["score", "mean_rank"], ascending=[False, True])

@@ -30,6 +30,7 @@ def subset_curve(
     model_skill: Fitted,
     families: pd.DataFrame,
     feature_order: pd.DataFrame,
+    driver_tests: pd.DataFrame,
     *,
     keep: list[str],
     seed: int,
@@ -66,7 +67,8 @@ def subset_curve(
         index=pd.Index(sizes, name="size"),
         columns=["skill", "skill_se"],
     )
-    order = list(dict.fromkeys([*kept, *feature_order.index]))
+    drivers = feature_order.index[driver_tests["is_driver"][feature_order.index]]
+    order = list(dict.fromkeys([*kept, *drivers, *feature_order.index]))
     table["feature"] = [order[at - 1] for at in sizes]
     table["recommended"] = table.index == size
     table.attrs = {"selected": order[:size], "scale": model_skill.table.at["blend", "scale"]}
@@ -76,7 +78,7 @@ def subset_curve(
 def _training_order(
     design: Design, panel: Panel, families: pd.DataFrame, rng: Generator
 ) -> list[str]:
-    """By how much the blend's predictions depend on each family, with spare twins last."""
+    """By how much the blend's predictions depend on each family."""
     x = design.train.x[rng.permutation(len(design.train.x))[:ORDERING_ROWS]]
     copies = np.repeat(x[None], x.shape[1] + 1, axis=0)
     for at in range(x.shape[1]):
@@ -85,5 +87,10 @@ def _training_order(
     own = np.sqrt(squared_error(predicted[:-1], predicted[-1]).mean(axis=1)).round(9)
     table = families.loc[design.coding.names].assign(own=own).sort_values("own", ascending=False)
     pooled = table.groupby("family")["own"].transform("sum")
-    merit = pooled.mask(table["family"].duplicated(), 0)
-    return list(merit.sort_values(ascending=False, kind="stable").index)
+    # A spare twin counts only for the part of it that the family's leader lacks.
+    leader = table.groupby("family")["own"].transform("idxmax")
+    frame = pd.DataFrame(x, columns=design.coding.names)
+    for name in table.index[table.index != leader]:
+        shared = np.nan_to_num(frame[name].corr(frame[leader[name]]) ** 2, nan=1)
+        pooled[name] = table.at[name, "own"] * max(1 - shared, 0) ** 0.5
+    return list(pooled.round(9).sort_values(ascending=False, kind="stable").index)

@@ -18,7 +18,6 @@ HEADLINE_DRIVERS = 4
 def consensus_rank(
     feature_order: pd.DataFrame,
     rank_intervals: pd.DataFrame,
-    votes: pd.DataFrame,
     driver_tests: pd.DataFrame,
     associations: pd.DataFrame,
     directions: pd.DataFrame,
@@ -32,7 +31,7 @@ def consensus_rank(
     the response, but adds nothing to those in `redundant_with`. The rest have `no_evidence`.
     """
     names = feature_order.index
-    family, is_driver = votes["family"][names], driver_tests["is_driver"][names]
+    family, is_driver = driver_tests["family"][names], driver_tests["is_driver"][names]
     follows = associations["follows"].where(associations["is_related"], "")[names]
     follows = family.where(family.map(is_driver), follows).mask(is_driver, "")
     verdict = np.select([is_driver, follows != ""], ["driver", "redundant"], "no_evidence")

@@ -8,14 +8,15 @@ from ranking_ops.errors import InputError
 from ranking_ops.graph import step
 from ranking_ops.prepare.names import resolve
 from ranking_ops.scores import Metric
-from ranking_ops.values import Fitted
+from ranking_ops.values import Fitted, Skipped
 
 # By what a metric sees: the model whose skill it borrows, and the weight that all such metrics
 # share when that model is the best.
 STANDING = {
     "models": ("blend", 2.0),
-    "splines": ("spline", 1.0),
-    "linear": ("linear", 0.3),
+    "splines": ("spline", 3.0),
+    "process": ("gaussian_process", 0.6),
+    "linear": ("linear", 0.5),
     "forest": ("forest", 0.3),
     "one feature": ("", 0.03),
     "redundancy": ("", 0.01),
@@ -37,13 +38,15 @@ def metric_weights(
         model, standing = STANDING[kind.sees]
         alike = sum(kinds[voter].sees == kind.sees for voter in voters)
         earned = models["weight"].fillna(1).get(model, 1)
-        weight, reason = standing * earned / max(alike, 1), _reason(kind, model, models)
+        weight = standing * earned / max(alike, 1)
         if name not in metric_scores:
             weight, reason = 0.0, f"skipped, because {metric_scores.attrs['skipped'][name]}"
         elif name in weights:
             weight, reason = weights[name], "set in the study"
         elif kind.abstains:
             weight, reason = 0.0, f"does not vote: {kind.abstains}"
+        else:
+            reason = _reason(kind, model, models)
         skill = models["skill"].get(model, np.nan) if name in metric_scores else np.nan
         rows[name] = {
             "weight": weight, "votes": name in voters, "model": model, "skill": skill,
@@ -57,20 +60,20 @@ def metric_weights(
 
 def _reason(kind: Metric, model: str, models: pd.DataFrame) -> str:
     if not model:
-        return f"sees {'one feature' if kind.sees == 'one feature' else 'two features'} at a time"
+        return "sees one feature at a time" if kind.sees == "one feature" else "sees only pairs"
     skill, scale = models.loc[model, ["skill", "scale"]]
-    speaker = "all models, together" if model == "blend" else f"the {model} model"
+    speaker = "all models, together" if model == "blend" else f"the {model.replace('_', ' ')} model"
     return f"speaks for {speaker}: held-out R² {skill:.2f} on {scale}"
 
 
 @step
 def votes(
-    metric_scores: pd.DataFrame,
     metric_weights: pd.DataFrame,
     families: pd.DataFrame,
     *,
     prefer: list[str],
     keep: list[str],
+    **metrics: pd.DataFrame | Skipped,
 ) -> pd.DataFrame:
     """Each feature's own vote and its family's, and the member that stands for the family.
 
@@ -79,7 +82,7 @@ def votes(
     """
     kinds, family = graph.metrics(), families["family"]
     weight = metric_weights["weight"][lambda w: w > 0]
-    merit = pd.DataFrame({name: _merit(kinds[name], metric_scores[name]) for name in weight.index})
+    merit = pd.DataFrame({name: kinds[name].merit(metrics[name]) for name in weight.index})
     # Models split one effect among twins. The other metrics give each twin the whole of it.
     split = [name for name in merit if _splits_effects(name, kinds[name])]
     pooled = merit.groupby(family).max()
@@ -93,17 +96,11 @@ def votes(
         table["own"] + 2 * table.index.isin(wanted) + 2 * table.index.isin(wanted[: len(prefer)])
     )
     table["family"] = claim.groupby(family).transform("idxmax")
+    table["is_preferred"] = table.index.isin(wanted[: len(prefer)])
     return table.sort_values(["of_family", "own"], ascending=False, kind="stable")
 
 
 def _splits_effects(name: str, kind: Metric) -> bool:
-    return kind.sees in ("models", "splines", "forest") and name != "conditional_importance"
-
-
-def _merit(kind: Metric, score: pd.Series) -> pd.Series:
-    """A score on a scale like explained variance. An undefined score adds nothing."""
-    if kind.best == "magnitude":
-        return score.fillna(0) ** 2
-    if kind.best == "lowest":
-        return (kind.ranks(score) ** -2).fillna(0)
-    return score.clip(0, score[np.isfinite(score)].max()).fillna(0)
+    return (
+        kind.sees in ("models", "splines", "process", "forest") and name != "conditional_importance"
+    )

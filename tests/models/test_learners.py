@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.stats import multivariate_normal
+from sklearn.gaussian_process.kernels import RBF
+from sklearn.tree import DecisionTreeRegressor
+
+from ranking_ops.models import gaussian_process
+from ranking_ops.models.blocks import block_mean
+from ranking_ops.models.dependence import unit_variance_ratio
+from ranking_ops.models.forest import fit_forest
+from ranking_ops.models.linear import fit_lasso
+from ranking_ops.models.sample import Sample
+from ranking_ops.models.spline_sampler import LOG_TERM_ODDS, advance
+from ranking_ops.models.splines import MAX_TERMS, _start, fit_splines
+
+
+def sample(x, y, unit=None):
+    return Sample(x, y[:, None], y[:, None], np.arange(len(x)) if unit is None else unit)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def test_lasso_recovers_slopes_and_survives_a_copy(rng):
+    x = rng.normal(size=(400, 3))
+    y = 5 + x @ [2, -1, 0] + 0.1 * rng.normal(size=400)
+    lasso = fit_lasso(sample(np.c_[x, x[:, 0]], y))
+    a, b, c, copy = lasso.slopes[:, 0]
+    np.testing.assert_allclose([a + copy, b, c, lasso.intercept[0]], [2, -1, 0, 5], atol=0.03)
+
+
+def test_a_forest_of_one_tree_is_a_regression_tree_on_a_bootstrap(rng):
+    x = rng.integers(20, size=(300, 2)).astype(float)
+    y = x[:, 0] * x[:, 1] + rng.normal(size=300)
+    bag = np.bincount(np.random.default_rng(3).integers(300, size=300), minlength=300)
+    tree = DecisionTreeRegressor(max_leaf_nodes=5).fit(x, y, sample_weight=bag)
+    forest = fit_forest(sample(x, y), trees=1, leaves=5, feature_share=1, seed=3)
+    np.testing.assert_allclose(forest.predict(x)[bag > 0, 0], tree.predict(x)[bag > 0], rtol=1e-4)
+    np.testing.assert_allclose(forest.gain / forest.gain.sum(), tree.feature_importances_, 1e-4)
+
+
+def test_out_of_bag_skill_is_not_earned_by_recognizing_a_unit(rng):
+    unit = np.repeat(np.arange(30), 10)
+    x, y = rng.normal(size=(30, 3))[unit], rng.normal(size=30)[unit]
+    assert fit_forest(sample(x, y), 40, 40, 1, 0).out_of_bag_skill > 0.9
+    assert fit_forest(sample(x, y, unit), 40, 40, 1, 0).out_of_bag_skill < 0.2
+
+
+def test_gaussian_process_cost_is_the_likelihood_and_has_its_gradient(rng):
+    x, y, unit = rng.normal(size=(25, 2)), rng.normal(size=(25, 1)), np.arange(25) // 5
+    same, parameters = (unit[:, None] == unit) * 1.0, np.r_[0.5, 1.2, np.log([2, 0.3, 0.1])]
+    cost, gradient = gaussian_process._cost(parameters, x, y, same)
+    covariance = 2 * RBF([1 / 0.5, 1 / 1.2])(x) + 0.3 * np.eye(25) + 0.1 * same
+    expected = -multivariate_normal(cov=covariance).logpdf(y[:, 0]) - 12.5 * np.log(2 * np.pi)
+    assert cost == pytest.approx(expected + gaussian_process.PENALTY * 1.7)
+    numeric = approx_fprime(parameters, lambda p: gaussian_process._cost(p, x, y, same)[0], 1e-7)
+    np.testing.assert_allclose(gradient, numeric, atol=1e-4)
+
+
+def test_splines_find_a_pure_interaction_and_a_cut_off(rng):
+    x, new = rng.normal(size=(300, 6)), rng.normal(size=(500, 6))
+
+    def truth(x):
+        return x[:, 0] * x[:, 1] + 2 * (x[:, 2] > 0.5)
+
+    splines = fit_splines(sample(x, truth(x) + 0.3 * rng.normal(size=300)), seed=0)
+    assert np.mean((splines.predict(new)[:, 0] - truth(new)) ** 2) < 0.05
+    assert splines.inclusion[:3].min() > 0.99
+    assert splines.inclusion[3:].max() < 0.3
+
+
+def test_without_a_likelihood_the_sampler_returns_its_prior(rng):
+    chain, size = _start(sample(rng.normal(size=(12, 5)), rng.normal(size=12)))
+    slots, sizes, presence = np.arange(2 * MAX_TERMS), [], np.zeros(5)
+    for _ in range(1500):
+        size, _ = advance(chain, slots, size, 3.0, 500, 1e12, presence, rng)
+        sizes.append(size)
+    prior = np.exp(LOG_TERM_ODDS * np.arange(MAX_TERMS + 1))
+    assert np.mean(sizes) == pytest.approx(np.average(range(MAX_TERMS + 1), weights=prior), abs=1.2)
+    assert np.ptp(presence / 1500) < 0.1
+
+
+def test_the_unit_effect_is_measured_net_of_slopes(rng):
+    unit, x = np.repeat(np.arange(400), 6), rng.normal(size=(2400, 2))
+    y = 3 * x[:, 0] + 2 * rng.normal(size=400)[unit] + rng.normal(size=2400)
+    assert unit_variance_ratio(sample(x, y, unit)) == pytest.approx(4, rel=0.2)
+
+
+def test_block_mean_equals_a_cluster_robust_regression(rng):
+    import statsmodels.api as sm
+
+    values, block = rng.normal(size=90), rng.integers(12, size=90)
+    fit = sm.OLS(values, np.ones(90)).fit(cov_type="cluster", cov_kwds={"groups": block})
+    estimate = block_mean(values, block)
+    assert (estimate.mean, estimate.se) == pytest.approx((fit.params[0], fit.bse[0]))
