@@ -38,7 +38,9 @@ def mutual_information_matrix(frame: pd.DataFrame) -> pd.DataFrame:
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"More than one column is named {repeated!r}. Rename one.")
-    return pd.DataFrame(_matrix(frame, DISCRETE_VALUES), frame.columns, frame.columns)
+    return pd.DataFrame(
+        _matrix(frame.infer_objects(), DISCRETE_VALUES), frame.columns, frame.columns
+    )
 
 
 def _matrix(frame: pd.DataFrame, plain_levels: int) -> np.ndarray:
