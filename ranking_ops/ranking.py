@@ -1,10 +1,14 @@
 """The result that users hold."""
 
+from html import escape
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ranking_ops.explain.local import explain
+from ranking_ops import report
+from ranking_ops.report import folder as saving
 from ranking_ops.results import Results
 
 # Their notes describe the ranking. An explanation's notes are shown beside that explanation.
@@ -110,7 +114,28 @@ class Ranking(Results):
         mean. With classes, the probability explained is that of `of_class`: by default the second
         of two, or the likeliest of more. `attrs` names the model and its skill.
         """
+        from ranking_ops.explain.local import explain
+
         return explain(self, well_id, of_class)
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str:
+        """The report, as one page that needs no network. With `path`, it is also written there."""
+        page = report.to_html(self)
+        if path is not None:
+            with saving.writing_to(Path(path).parent):
+                Path(path).write_text(page, encoding="utf-8")
+        return page
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write `report.html`, a CSV file for each table and `tables.xlsx` to a folder."""
+        saving.save(self, Path(folder))
+
+    def _repr_html_(self) -> str:
+        # The frame keeps the report's styles and scripts apart from the notebook's.
+        return (
+            '<iframe title="Ranking report" sandbox="allow-scripts" '
+            f'style="width:100%;height:860px;border:0" srcdoc="{escape(self.to_html())}"></iframe>'
+        )
 
     def __repr__(self) -> str:
         shown = self.consensus[["rank", "rank_low", "rank_high", "direction", "verdict"]]

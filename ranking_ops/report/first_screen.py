@@ -1,0 +1,108 @@
+"""The answer, in plain words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ranking_ops.explain.labels import number
+from ranking_ops.report.sections.data import exclusions
+from ranking_ops.report.sections.effects import described
+from ranking_ops.report.study import Study, listed
+
+VERDICTS = {"usable": "Usable", "caution": "Use with caution", "no_signal": "No signal"}
+EFFECTS, FINDINGS, CHANGES, REASONS, NAMES = 5, 3, 4, 4, 4
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The first few of some lines, and how many more there are further down the page."""
+
+    lines: list[Any]
+    more: int
+
+    @classmethod
+    def of(cls, lines: list[Any], most: int) -> "Excerpt":
+        return cls(lines[:most], max(len(lines) - most, 0))
+
+
+def first_screen(study: Study) -> dict[str, Any]:
+    verdict = study.results["study_verdict"].iloc[0]
+    findings = study.results.get("findings")
+    return {
+        "headline": verdict["headline"],
+        "verdict": verdict["verdict"],
+        "verdict_title": VERDICTS[verdict["verdict"]],
+        "reason": verdict["reason"],
+        "facts": _facts(study, verdict),
+        "change": _change(study),
+        "effects": _effects(study),
+        "excluded": Excerpt.of(_excluded(study), REASONS),
+        "findings": Excerpt.of([] if findings is None else list(findings["message"]), FINDINGS),
+        "has_signal": study.has_signal,
+    }
+
+
+def _facts(study: Study, verdict: pd.Series) -> list[tuple[str, str, str]]:
+    """Each is a label, a value and a remark."""
+    provenance, response = study.results.provenance, study.table[study.response]
+    supplied = study.results["complete_rows"].attrs["rows_supplied"]
+    if study.has_classes:
+        about = f"{response.nunique()} classes: {listed(list(response.cat.categories), 3)}"
+    else:
+        about = f"median {number(response.median())} {study.unit(study.response)}"
+    day = str(provenance.get("data_date") or "not recorded")[:10]
+    return [
+        ("Response", study.titled(study.response), about),
+        (
+            f"{study.rows.capitalize()} used",
+            f"{len(study.table):,} of {supplied:,}",
+            f"{len(study.consensus):,} feature{'s' * (len(study.consensus) > 1)} ranked",
+        ),
+        (
+            "Held-out skill",
+            f"R² {verdict['skill']:.2f}".replace("-", "−"),
+            "1 is perfect, 0 is no better than the average",
+        ),
+        (
+            "Data as of",
+            day if provenance.get("data_date") else "Not recorded",
+            str(provenance.get("source", "")),
+        ),
+    ]
+
+
+def _change(study: Study) -> dict[str, Any]:
+    change = study.results.get("change")
+    if change is None:
+        return {"absent": study.why_absent("change")}
+    return {
+        "absent": "",
+        "headline": change.attrs["headline"],
+        "material": change.attrs["material"],
+        "details": Excerpt.of(list(change["message"][change["material"]]), CHANGES),
+    }
+
+
+def _effects(study: Study) -> dict[str, Any] | None:
+    effects = study.results.get("effects")
+    if effects is None or not (effects["verdict"] == "driver").any():
+        return None
+    drivers = effects[effects["verdict"] == "driver"].head(EFFECTS)
+    classes = set(drivers["class"])
+    of = study.outcome(*classes) if len(classes) == 1 else f"chance of a class of {study.response}"
+    return {
+        "of": of,
+        "lines": [(name, *described(study, name, row)) for name, row in drivers.iterrows()],
+        "credit": effects.attrs["notes"][0],
+    }
+
+
+def _excluded(study: Study) -> list[tuple[str, str]]:
+    lines = exclusions(study, NAMES)
+    if lost := study.results["complete_rows"].attrs["rows_supplied"] - len(study.table):
+        why = (
+            " ".join(study.results.notes_of(["complete_rows"])) or "see the notes under Provenance"
+        )
+        lines.insert(0, (f"{lost:,} {study.rows if lost > 1 else study.row}", why))
+    return lines

@@ -1,0 +1,57 @@
+"""A run as a folder: the report, a CSV file for each table, and one workbook."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from ranking_ops.errors import InputError
+from ranking_ops.report import to_html
+from ranking_ops.report.spreadsheets import to_csv, write_workbook
+from ranking_ops.results import Results
+
+REPORT, WORKBOOK = "report.html", "tables.xlsx"
+# By file or sheet name, the step that it holds.
+TABLES = {
+    "consensus": "consensus_rank", "verdict": "study_verdict", "change": "change",
+    "effects": "effects", "scores": "metric_scores", "ranks": "metric_ranks",
+    "weights": "metric_weights", "models": "model_skill", "subset_curve": "subset_curve",
+    "columns": "column_roles", "findings": "findings", "completeness": "completeness",
+    "summary_statistics": "summary_statistics", "partial_dependence": "partial_dependence",
+    "interactions": "interaction_strengths", "joint_dependence": "joint_dependence",
+    "shap_values": "shap_values", "model_check": "model_check",
+    "predictions": "held_out_predictions", "screening": "screening", "buckets": "bucket_table",
+}  # fmt: skip
+
+
+def save(results: Results, folder: Path) -> None:
+    files = [folder / name for name in (REPORT, WORKBOOK, *(f"{name}.csv" for name in TABLES))]
+    if Path(results.settings.source or "").resolve() in [file.resolve() for file in files]:
+        raise InputError(f"Saving to {str(folder)!r} would overwrite the table. Choose another.")
+    tables = {name: t for name, step in TABLES.items() if (t := results.get(step)) is not None}
+    notes = [(name, note) for name, t in tables.items() for note in t.attrs.get("notes", [])]
+    tables["notes"] = pd.DataFrame(notes, columns=["table", "note"])
+    page = to_html(results)
+    with writing_to(folder):
+        if (folder / REPORT).exists() and (folder / WORKBOOK).exists():
+            # An earlier run's effects must not stand beside a run that has none.
+            for name in TABLES.keys() - tables.keys():
+                (folder / f"{name}.csv").unlink(missing_ok=True)
+        (folder / REPORT).write_text(page, encoding="utf-8")
+        for name, table in tables.items():
+            (folder / f"{name}.csv").write_bytes(to_csv(table).encode())
+        write_workbook(tables, folder / WORKBOOK)
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Create the folder, and turn a failure to write into an `InputError`."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {str(error.filename or folder)!r}: {error.strerror}. Close it if it is "
+            "open, or choose another place."
+        ) from None

@@ -1,0 +1,93 @@
+"""The sections in order, rendered as a page or as its key pictures."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ranking_ops.report import vega
+from ranking_ops.report.first_screen import first_screen
+from ranking_ops.report.panels import Chart, Maker, Panel, Section
+from ranking_ops.report.sections import (
+    check,
+    data,
+    distributions,
+    effects,
+    metrics,
+    one_row,
+    provenance,
+    ranks,
+    screening,
+    selection,
+    shap,
+)
+from ranking_ops.report.study import Study
+from ranking_ops.report.theme import CONFIG
+from ranking_ops.results import Results
+
+SECTIONS: dict[str, list[Maker]] = {
+    "Ranking": [ranks.every_feature, ranks.changes, ranks.history, *selection.PANELS],
+    "Effects": effects.PANELS,
+    "Models": [*check.PANELS, *shap.PANELS, one_row.one_row],
+    "Data": [*data.PANELS, *distributions.PANELS],
+    "Metrics": metrics.PANELS,
+    "Screening": screening.PANELS,
+    "Provenance": provenance.PANELS,
+}
+KEY_FIGURES: dict[str, list[Maker]] = {
+    "ranking": [ranks.leaders],
+    "effects": [effects.spans],
+    "metrics": [metrics.ranks_by_metric],
+    "check": [check.predicted_against_actual, check.confusion],
+    "history": [ranks.history],
+}
+WIDE, NARROW, PICTURE = 500, 350, 680
+
+
+@cache
+def _templates() -> Environment:
+    loader = PackageLoader("ranking_ops.report")
+    options = {"separators": (",", ":"), "allow_nan": False, "default": np.generic.item}
+    templates = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["json.dumps_kwargs"] = options
+    return templates
+
+
+def render(results: Results) -> str:
+    study = Study(results)
+    leaders = ranks.leaders(study)
+    assert isinstance(leaders, Panel) and isinstance(leaders.items[0], Chart)
+    scripts = [vega.script(), _templates().get_template("report.js").render()]
+    hashes = [b64encode(sha256(script.encode()).digest()).decode() for script in scripts]
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(
+            first=first_screen(study),
+            leaders=leaders,
+            stills=[vega.to_svg(leaders.items[0].spec, width) for width in (WIDE, NARROW)],
+            sections=[Section.of(title, makers, study) for title, makers in SECTIONS.items()],
+            config=CONFIG,
+            scripts=scripts,
+            hashes=hashes,
+        )
+    )
+
+
+def pictures(results: Results) -> dict[str, bytes]:
+    study, figures = Study(results), {}
+    for name, makers in KEY_FIGURES.items():
+        for made in (make(study) for make in makers):
+            if isinstance(made, Panel) and isinstance(made.items[0], Chart):
+                title = made.title if study.has_signal else f"No signal. {made.title}"
+                framed = made.items[0].spec | {"title": title, "padding": 16}
+                figures[name] = vega.to_png(framed, PICTURE)
+    return figures

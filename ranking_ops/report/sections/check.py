@@ -1,0 +1,148 @@
+"""How well the models predict rows that they never saw."""
+
+import pandas as pd
+
+from ranking_ops.explain.choice import TITLES
+from ranking_ops.explain.labels import number
+from ranking_ops.report.charts import (
+    DASHED,
+    Spec,
+    amount,
+    bars,
+    chart,
+    field,
+    heat_map,
+    layer,
+    short,
+    tips,
+)
+from ranking_ops.report.panels import Chart, Omitted, Panel, Table, panel
+from ranking_ops.report.study import Study, plain
+from ranking_ops.report.theme import ORANGE
+
+NAMED, SHUFFLED = 5, 12
+MEASURES = {
+    "r2": "R² in the response's units", "mean_absolute_error": "Mean miss, either way",
+    "residual_mean": "Mean residual", "residual_sd": "Standard deviation of residuals",
+    "residual_p10": "Residual P10", "residual_p90": "Residual P90", "accuracy": "Accuracy",
+    "majority_accuracy": "Accuracy of always guessing the commonest class",
+    "auc": "AUC (0.5 is chance, 1 is perfect)", "log_loss": "Log loss (lower is better)",
+    "brier": "Brier score (lower is better)",
+}  # fmt: skip
+
+
+@panel("Skill of each model", "model_skill")
+def skills(study: Study, models: pd.DataFrame) -> Panel:
+    models = models.sort_values("skill", ascending=False)
+    models = models.rename(lambda name: TITLES.get(name, plain(name)).removeprefix("the "))
+    spec = bars(
+        models["skill"], f"Held-out R² on {models['scale'].iloc[0]}", spread=models["skill_se"]
+    )
+    reading = (
+        f"The share of the variation that each model predicts in {study.rows} that it never saw, "
+        "± one standard error. Better models get more say in the ranking."
+    )
+    return Panel(reading, [Chart(spec)], study.results.notes_of(["row_folds"]), half=True)
+
+
+@panel("Model check", "model_check")
+def measures(study: Study, check: pd.DataFrame) -> Panel:
+    values = check.filter(list(MEASURES)).iloc[0]
+    table = pd.DataFrame({"Measure": values.index.map(MEASURES), "Value": values})
+    reading = f"Measured on {study.rows} that the model never saw."
+    if not study.has_classes:
+        reading += " A residual is actual less predicted, and eight in ten lie between P10 and P90."
+    return Panel(reading, [Table.of(table)], half=True)
+
+
+def _diagonal(low: float, high: float, x: Spec, y: Spec) -> Spec:
+    ends = pd.DataFrame({x["field"]: [low, high], y["field"]: [low, high]})
+    return layer({"type": "line", "strokeDash": DASHED, "color": "grey", "size": 1}, ends, x=x, y=y)
+
+
+@panel("Predicted against actual", "held_out_predictions", "largest_residuals")
+def predicted_against_actual(
+    study: Study, rows: pd.DataFrame, worst: pd.DataFrame
+) -> Panel | Omitted:
+    if study.has_classes:
+        return Omitted("the response is a class, not a number")
+    shown, notes = study.sample(rows[["id", "actual", "predicted"]], 1500)
+    both = pd.concat([shown, worst])[["actual", "predicted"]]
+    low, high = both.min(axis=None), both.max(axis=None)
+    x, y = (
+        amount(name, f"{name.capitalize()} {study.outcome()}", domain=[low, high], padding=8)
+        for name in ("predicted", "actual")
+    )
+    named = _spaced(worst.head(NAMED), low, high)
+    tooltip = tips(id=study.row.capitalize(), actual="Actual", predicted="Predicted")
+    left = f"datum.predicted > {(low + high) / 2}"
+    text = {"type": "text", "align": {"expr": f"{left} ? 'right' : 'left'"}}
+    text["dx"] = {"expr": f"{left} ? -7 : 7"}
+    marked = {"type": "circle", "color": ORANGE, "size": 45, "opacity": 1}
+    spec = chart(
+        shown,
+        290,
+        _diagonal(low, high, x, y),
+        layer({"type": "circle", "opacity": 0.45}, x=x, y=y, tooltip=tooltip),
+        layer(marked, worst.head(NAMED), x=x, y=y, tooltip=tooltip),
+        layer(text, named, x=x, y=y, text=field("label")),
+    )
+    reading = (
+        f"Each dot is a {study.row}, predicted without it. Those above the line did better than "
+        "predicted. The largest misses are orange."
+    )
+    return Panel(reading, [Chart(spec)], notes, half=True)
+
+
+def _spaced(rows: pd.DataFrame, low: float, high: float) -> pd.DataFrame:
+    """The rows whose labels would not overlap an earlier one's."""
+    kept: list[int] = []
+    for at, row in rows.iterrows():
+        apart = (rows.loc[kept, ["actual", "predicted"]] - row[["actual", "predicted"]]).abs()
+        if not (apart < [0.045 * (high - low), 0.6 * (high - low)]).all(axis=1).any():
+            kept.append(at)
+    return rows.loc[kept].assign(label=lambda named: [short(name, 22) for name in named["id"]])
+
+
+@panel("Predicted against actual class", "confusion")
+def confusion(study: Study, counts: pd.DataFrame) -> Panel:
+    table = counts.pivot(index="actual", columns="predicted", values="rows")
+    shades = table.div(table.sum(axis=1), axis=0)
+    step = max(200 // len(table), 14)
+    spec = heat_map(shades, table.map(number), titles=("Actual", "Predicted"), step=step)
+    reading = f"Counts of {study.rows}, shaded by share of the actual class. The diagonal is right."
+    return Panel(reading, [Chart(spec)], half=True)
+
+
+@panel("Can the chances be trusted", "calibration")
+def calibration(study: Study, bins: pd.DataFrame) -> Panel:
+    x = amount("predicted", "Predicted chance", percent=True, domain=[0, 1])
+    y = amount("observed", "How often it happened", percent=True, domain=[0, 1])
+    size = {"field": "rows", "type": "quantitative", "legend": None, "scale": {"range": [15, 260]}}
+    tooltip = tips(predicted="Predicted", observed="Happened", rows="Predictions")
+    dots = layer({"type": "circle", "opacity": 0.9}, x=x, y=y, size=size, tooltip=tooltip)
+    reading = "On the line, a chance of 30% comes true 30% of the time. Small dots are few cases."
+    return Panel(reading, [Chart(chart(bins, 200, _diagonal(0, 1, x, y), dots))], half=True)
+
+
+@panel("The largest misses", "largest_residuals")
+def misses(study: Study, worst: pd.DataFrame) -> Panel:
+    table = worst.rename(columns=str.capitalize).rename(columns={"Id": study.row.capitalize()})
+    if study.has_classes:
+        table["Chance given to actual"] = (1 - table.pop("Residual")).map("{:.1%}".format)
+    reading = "Look here for errors in the data, and for causes that the table does not record."
+    return Panel(reading, [Table.of(table, figures=["Chance given to actual"])], half=True)
+
+
+@panel("Permutation importance", "permutation_importance")
+def shuffled(study: Study, scores: pd.DataFrame) -> Panel:
+    shown = scores["score"].nlargest(SHUFFLED)
+    spec = bars(shown, "Added error, as a share of variance", spread=scores["spread"], percent=True)
+    reading = (
+        "How much worse held-out predictions get when one feature is shuffled, ± its spread over "
+        "repeats. Near zero, or below, the models do not need it."
+    )
+    return Panel(reading, [Chart(spec)], study.cut(len(shown)), half=True)
+
+
+PANELS = [skills, measures, predicted_against_actual, confusion, calibration, misses, shuffled]

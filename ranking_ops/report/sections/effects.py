@@ -1,0 +1,179 @@
+"""By how much each feature moves the prediction."""
+
+import pandas as pd
+
+from ranking_ops.explain.labels import number
+from ranking_ops.report.charts import (
+    Spec,
+    amount,
+    bars,
+    chart,
+    coloured,
+    field,
+    layer,
+    measured,
+    names,
+    placed,
+    short,
+    tips,
+)
+from ranking_ops.report.panels import Chart, Omitted, Panel, panel
+from ranking_ops.report.study import Study, plain
+from ranking_ops.report.theme import BLUE, CLASSES, GREY, INK, ORANGE, SEQUENTIAL
+
+PAIRS = 10
+
+
+def signed(study: Study, change: float) -> str:
+    """A change in the prediction, to three digits, in the response's units."""
+    sign = "+" if change > 0 else ""
+    if study.has_classes:
+        return f"{sign}{number(round(100 * change, 1))} points"
+    return f"{sign}{number(float(f'{change:.3g}'))} {study.unit(study.response)}".strip()
+
+
+def described(study: Study, name: str, effect: pd.Series) -> tuple[str, str]:
+    """An effect's size, and the words for what it spans."""
+    low, high, turn = (effect[f"{end}_label"] for end in ("low", "high", "turn"))
+    unit = f" {study.unit(name)}".rstrip() if effect["span"] != "levels" else ""
+    many = study.has_classes and len(study.table[study.response].cat.categories) > 2
+    of = f", for class {effect['class']}" if many else ""
+    if not effect["low"] < effect["turn"] < effect["high"]:
+        beyond = f"; {'peaks' if effect['shape'] == 'optimum' else 'dips'} near {turn}"
+        words = f"from {low} to {high}{unit}{of}{beyond if turn else ''}"
+        return signed(study, effect["change"]), words
+    before = effect["turn_prediction"] - effect["low_prediction"]
+    after = signed(study, effect["high_prediction"] - effect["turn_prediction"])
+    word = "peak" if effect["shape"] == "optimum" else "dip"
+    words = f"from {low} to a {word} near {turn}{unit}{of}, then {after} by {high}"
+    return signed(study, before), words
+
+
+def predicted(study: Study, name: str, output: str = "", **options: object) -> Spec:
+    """The axis of a prediction."""
+    title = "chance" if study.has_classes and not output else study.outcome(output)
+    return amount(name, f"Predicted {title}", ticks=5, percent=study.has_classes, **options)
+
+
+@panel("From low to high", "effects")
+def spans(study: Study, effects: pd.DataFrame) -> Panel:
+    ends = {"low": "low (P10)", "high": "high (P90)", "turn": "peak or dip"}
+    classes = set(effects["class"])
+    labels = effects.index + (" · " + effects["class"] if len(classes) > 1 else "")
+    points = pd.concat(
+        pd.DataFrame(
+            {"name": labels, "end": words, "label": effects[f"{end}_label"]}
+            | {"prediction": effects[f"{end}_prediction"]}
+        )
+        for end, words in ends.items()
+    ).dropna()
+    reach = points.groupby("name")["prediction"].agg(["min", "max"]).reset_index()
+    colours = dict(zip(ends.values(), (ORANGE, BLUE, INK), strict=True))
+    colour = coloured("end", {end: colours[end] for end in points["end"].unique()})
+    shapes = ["square", "circle", "diamond"][: points["end"].nunique()]
+    shape = colour | {"scale": colour["scale"] | {"range": shapes}}
+    x = predicted(study, "prediction", *(classes if len(classes) == 1 else []), padding=12)
+    y = names("name", labels)
+    tooltip = tips(name="Feature", label="Value", prediction="Prediction")
+    rule, dot = {"type": "rule", "strokeWidth": 3, "color": GREY}, {"type": "point", "size": 80}
+    spec = chart(
+        points,
+        26 * len(effects),
+        layer(rule, reach, x=x | field("min"), x2=field("max"), y=y),
+        layer(
+            dot | {"filled": True, "opacity": 1},
+            x=x,
+            y=y,
+            color=colour,
+            shape=shape,
+            tooltip=tooltip,
+        ),
+    )
+    reading = (
+        "The average prediction with one feature set low, then high, and the rest left as they "
+        "are. A long line is a large effect. Text goes from its lowest level to its highest. These "
+        "are associations in this table, not proof of cause."
+    )
+    return Panel(reading, [Chart(spec)])
+
+
+@panel("The shape of each effect", "partial_dependence", "effects")
+def curves(study: Study, dependence: pd.DataFrame, effects: pd.DataFrame) -> Panel:
+    classes = list(dependence["class"].unique())
+    title = "" if len(classes) > 1 else classes[0]
+    domain = [dependence["prediction"].min(), dependence["prediction"].max()]
+    y = predicted(study, "prediction", title, domain=domain, nice=True)
+    y["axis"]["title"] = short(y["axis"]["title"], 30)
+    by_class = {"color": coloured("class", dict(zip(classes, CLASSES * 9, strict=False)))}
+    shared = {"tooltip": tips(label="Value", prediction="Prediction")}
+    shared |= by_class if len(classes) > 1 else {}
+    charts = []
+    for name, curve in dependence.groupby("feature", sort=False):
+        kind, effect = study.kind(name), effects.loc[name]
+        table = curve[["class", "label", "prediction"]].assign(value=placed(curve["value"], kind))
+        if curve["value"].isna().all():
+            order = curve[curve["class"] == effect["class"]].sort_values("prediction")["label"]
+            x = names("label", order, labelAngle=-40 if len(order) > 4 else 0, labelLimit=70)
+            layers = [layer({"type": "circle", "size": 70, "opacity": 1}, x=x, y=y, **shared)]
+        else:
+            x, line = measured("value", kind, padding=6), {"type": "line", "point": {"size": 14}}
+            layers = [layer(line, x=x, y=y, **shared)]
+        size, words = described(study, name, effect)
+        remark = f"{size} {words}" if effect["verdict"] == "driver" else _aside(study, name)
+        charts.append(Chart(chart(table, 150, *layers), study.titled(name), remark))
+    reading = (
+        "Partial dependence, on one scale, so a steeper curve matters more. Dots mark about every "
+        f"twentieth of the {study.rows}: where they are far apart, there is little evidence."
+    )
+    return Panel(reading, charts, across=3)
+
+
+def _aside(study: Study, name: str) -> str:
+    verdict, follows = study.consensus.loc[name, ["verdict", "redundant_with"]]
+    return f"Not a driver: follows {follows}" if follows else f"Not a driver: {plain(verdict)}"
+
+
+@panel("Interactions", "interaction_strengths")
+def interactions(study: Study, pairs: pd.DataFrame) -> Panel | Omitted:
+    shown = pairs[pairs["strength"] > 0].head(PAIRS)
+    if shown.empty:
+        return Omitted("the model adds each feature's effect to the others'")
+    labels = shown["first"] + " × " + shown["second"]
+    title = "Chance" if study.has_classes else study.titled(study.response)
+    spec = bars(shown["strength"].set_axis(labels), title, percent=study.has_classes)
+    reading = (
+        "How far a pair's joint effect typically is from the sum of its two separate effects. "
+        "Compare it with the effects above: a small figure means that each can be read alone."
+    )
+    return Panel(reading, [Chart(spec)])
+
+
+@panel("Two features at once", "joint_dependence")
+def surfaces(study: Study, joint: pd.DataFrame) -> Panel:
+    charts = []
+    for (first, second, output), cells in joint.groupby(["first", "second", "class"], sort=False):
+        across, up = (cells[f"{side}_label"].unique() for side in ("first", "second"))
+        at = {
+            "x": names("first_label", across, study.titled(first), labelAngle=-45, labelLimit=90),
+            "y": names("second_label", up[::-1], study.titled(second), labelLimit=90),
+        }
+        legend = {"format": ".0%" if study.has_classes else ",.4~r", "tickCount": 3}
+        fill = {"field": "prediction", "type": "quantitative", "legend": legend}
+        fill["scale"] = {"range": SEQUENTIAL, "interpolate": "lab"}
+        tooltip = tips(prediction="Prediction", rows=f"Nearby {study.rows}")
+        cross = {"type": "text", "text": "×", "color": ORANGE, "fontSize": 13}
+        spec = chart(
+            cells[["first_label", "second_label", "prediction", "rows"]],
+            230,
+            layer({"type": "rect", "stroke": "white"}, **at, fill=fill, tooltip=tooltip),
+            layer(cross, where="datum.rows == 0", **at),
+        )
+        charts.append(Chart(spec, f"{first} and {second}", f"Predicted {study.outcome(output)}"))
+    reading = (
+        f"Darker is higher. Each step along an axis holds about a tenth of the {study.rows}. A cross "
+        f"marks a combination that no {study.row} is near, where the model is guessing."
+    )
+    return Panel(reading, charts, across=2)
+
+
+PANELS = [spans, curves, interactions, surfaces]

@@ -1,0 +1,194 @@
+"""Each metric's own opinion, and the matrices behind them."""
+
+import numpy as np
+import pandas as pd
+
+from ranking_ops import graph
+from ranking_ops.explain.labels import number
+from ranking_ops.report.charts import amount, bars, chart, field, heat_map, layer, short, tips
+from ranking_ops.report.panels import Chart, Choice, Omitted, Panel, Table, panel
+from ranking_ops.report.study import Study, plain
+
+COLUMNS, BARS, CROSSED, COMPARED = 16, 8, 9, 60
+VIF_BANDS, VIF_LIMIT = (5, 10, 20, 40), 1000
+MATRICES = {
+    "pearson_matrix": ("Pearson correlation", "Straight-line agreement, from −1 to 1."),
+    "spearman_matrix": ("Rank correlation", "The same on ranks, so outliers count for little."),
+    "pearson_minus_spearman_matrix": ("Pearson less rank", "Far from 0 means outliers or a curve."),
+    "spearman_p_value_matrix": ("Rank correlation p-value", "Dark cells are unlikely to be luck."),
+    "partial_correlation_matrix": ("Partial correlation", "With the other columns held fixed."),
+    "semipartial_correlation_matrix": ("Semipartial correlation", "Held fixed for the row only."),
+    "information_matrix": ("Mutual information", "In nats. Sees any shape; 0 is unrelated."),
+    "covariance_matrix": ("Covariance", "Depends on units, so it is shaded by sign alone."),
+}  # fmt: skip
+
+
+def _by_weight(weights: pd.DataFrame, scores: pd.DataFrame) -> list[str]:
+    return [name for name in weights.index if name in scores]
+
+
+@panel("Ranks by metric", "metric_ranks", "metric_weights")
+def ranks_by_metric(study: Study, ranks: pd.DataFrame, weights: pd.DataFrame) -> Panel:
+    shown = ranks.loc[study.leading(COLUMNS), _by_weight(weights, ranks)].T
+    shares = (weights["weight"] / weights["weight"].sum())[shown.index]
+    texts = shown.map(lambda rank: f"{rank:g}")
+    spec = heat_map(0.95 / shown.rename(plain) ** 0.6, texts, step=20)
+    said = [f"{s:.0%}" if s >= 0.01 else "<1%" if s else "none" for s in shares]
+    side = {"type": "text", "align": "left", "x": "width", "dx": 6}
+    own = pd.DataFrame({"row": shown.index.map(plain), "said": said})
+    title = side | {"y": -8, "text": "Weight", "fontWeight": "bold"}
+    y = spec["layer"][0]["encoding"]["y"]
+    spec["layer"] += [layer(side, own, y=y, text=field("said")), layer(title, own.head(1))]
+    reading = (
+        "Darker is a better rank. Features are in consensus order, and metrics in order of their "
+        "weight in the vote. A feature that is dark only in the lower rows looks good alone, but "
+        "adds little to the others."
+    )
+    return Panel(reading, [Chart(spec)], study.cut(shown.shape[1]))
+
+
+@panel("Each metric's scores", "metric_scores", "metric_weights")
+def scores_by_metric(study: Study, scores: pd.DataFrame, weights: pd.DataFrame) -> Panel:
+    steps, shown = graph.build(), scores.loc[study.leading(BARS)].replace(np.inf, np.nan)
+    charts = [
+        Chart(
+            bars(shown[name], step=15),
+            name,
+            steps[name].description.split("\n\n")[0] if name in steps else "",
+        )
+        for name in _by_weight(weights, scores)
+        if shown[name].notna().any()
+    ]
+    reading = "Scores keep their sign: orange is negative. Features are in consensus order."
+    return Panel(reading, charts, study.cut(len(shown)), across=3)
+
+
+@panel("Why each metric has its weight", "metric_weights")
+def reasons(study: Study, weights: pd.DataFrame) -> Panel:
+    groups = weights.groupby("reason", sort=False)["weight"]
+    table = {
+        "Metrics": [", ".join(members.index) for _, members in groups],
+        "Share": [f"{share:.1%}" for share in groups.sum() / weights["weight"].sum()],
+        "Reason": [reason for reason, _ in groups],
+    }
+    reading = "A metric earns weight when the kind of model that it speaks for predicts well."
+    return Panel(reading, [Table.of(pd.DataFrame(table), figures=["Share"])])
+
+
+@panel("Matrices")
+def matrices(study: Study) -> Panel | Omitted:
+    charts, wanted = [], [*study.leading(CROSSED), study.response]
+    for step, (title, remark) in MATRICES.items():
+        if (matrix := study.results.get(step)) is None:
+            continue
+        present = [name for name in wanted if name in matrix and matrix[name].notna().any()]
+        if len(present) > 1:
+            charts.append(Chart(_matrix(step, matrix.loc[present, present]), title, remark))
+    if not charts:
+        return Omitted("no two columns can be compared")
+    reading = (
+        "Every pair of columns. Blue is positive and orange negative. Two features that are dark "
+        "together carry much the same information."
+    )
+    notes = [*study.results.notes_of(MATRICES), *study.cut(len(wanted) - 1)]
+    return Panel(reading, charts, notes, across=2)
+
+
+def _matrix(step: str, matrix: pd.DataFrame) -> dict:
+    if step == "covariance_matrix":
+        return heat_map(np.sign(matrix) * 0.25, matrix.map(_compact), signed=True)
+    matrix = matrix.mask(np.eye(len(matrix), dtype=bool))
+    if step == "spearman_p_value_matrix":
+        shades = -np.log10(matrix.clip(1e-5)) / 6
+        return heat_map(
+            shades, matrix.map(lambda p: f"{p:.2f}"[p < 0.995 :] if p >= 0.01 else "<.01")
+        )
+    if step == "information_matrix":
+        return heat_map(matrix / (matrix.max(axis=None) or 1), matrix.map(correlation_text))
+    return heat_map(matrix, matrix.map(correlation_text), signed=True)
+
+
+def correlation_text(value: float) -> str:
+    return f"{value:z.2f}".replace("0.", ".", abs(value) < 1).replace("-", "−")
+
+
+def _compact(value: float) -> str:
+    for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return number(value / size, 2) + suffix
+    return number(value, 2)
+
+
+@panel("Variance inflation", "vif")
+def inflation(study: Study, vif: pd.DataFrame) -> Panel | Omitted:
+    shown = vif["score"].dropna().nlargest(12)
+    if shown.empty:
+        return Omitted(vif["reason"].iloc[0])
+    lines, most = {str(band): band for band in VIF_BANDS}, min(max(shown.max(), 50), VIF_LIMIT)
+    spec = bars(
+        shown.clip(upper=VIF_LIMIT), "VIF", lines=lines, type="log", domain=[1, most], nice=False
+    )
+    spec["layer"][0]["encoding"]["x"]["axis"] |= {"values": [1, 10, 100, 1000], "grid": False}
+    reading = (
+        "How well the other features imitate each one. Below 5 it stands alone. Past 10, 20 and 40 "
+        "its linear coefficient is ever less trustworthy."
+    )
+    notes = [f"Bars stop at {VIF_LIMIT:,}."] if shown.max() > VIF_LIMIT else []
+    return Panel(reading, [Chart(spec)], [*notes, *study.cut(len(shown))], half=True)
+
+
+@panel("Forest importance", "forest_importance")
+def forest(study: Study, scores: pd.DataFrame) -> Panel:
+    shown, lines = scores["score"].nlargest(12), {"equal share": scores["equal_share"].max()}
+    spec = bars(
+        shown, "Share of the forest's fit", spread=scores["spread"], lines=lines, percent=True
+    )
+    reading = (
+        "Each feature's share of the forest's splits, by how much they help, ± its spread over "
+        "trees. Even noise earns a little."
+    )
+    return Panel(reading, [Chart(spec)], study.cut(len(shown)), half=True)
+
+
+@panel("One metric against another", "metric_ranks", "metric_weights")
+def two_metrics(study: Study, ranks: pd.DataFrame, weights: pd.DataFrame) -> Panel:
+    shown = ranks.loc[study.leading(COMPARED), _by_weight(weights, ranks)]
+    shown.insert(0, "consensus", study.consensus["rank"])
+    options, most = list(shown.columns), shown.max(axis=None)
+    table = shown.set_axis([f"m{at}" for at in range(len(options))], axis=1)
+    table = table.assign(name=shown.index, label=[short(name, 20) for name in shown.index])
+    second = options.index("pearson") if "pearson" in options else 1
+    x, y = (
+        amount(name, f"Rank by the {name} metric", domain=[most + 0.5, 0.5], nice=False)
+        for name in ("first", "second")
+    )
+    for axis in (x["axis"], y["axis"]):
+        axis |= {"tickMinStep": 1, "format": "d"}
+    ends = pd.DataFrame({"first": [1, most], "second": [1, most]})
+    dots = layer(
+        {"type": "circle", "size": 60},
+        x=x,
+        y=y,
+        tooltip=tips(name="Feature", first="First", second="Second"),
+    )
+    left = f"datum.first < {most / 4 + 0.5}"
+    text = {"type": "text", "align": {"expr": f"{left} ? 'right' : 'left'"}}
+    text["dx"] = {"expr": f"{left} ? -7 : 7"}
+    spec = chart(
+        table,
+        320,
+        layer({"type": "line", "strokeDash": [4, 3], "color": "grey", "size": 1}, ends, x=x, y=y),
+        dots,
+        layer(text, where=f"{int(most <= 25)}", x=x, y=y, text=field("label")),
+        params=[{"name": "across", "value": 0}, {"name": "up", "value": second}],
+        transform=[
+            {"calculate": "datum['m' + across]", "as": "first"},
+            {"calculate": "datum['m' + up]", "as": "second"},
+        ],
+    )
+    choices = [Choice("across", "First", options), Choice("up", "Second", options, second)]
+    reading = "Each dot is a feature, best at the top right. On the line, the two metrics agree."
+    return Panel(reading, [Chart(spec)], study.cut(len(shown)), choices=choices)
+
+
+PANELS = [ranks_by_metric, reasons, scores_by_metric, matrices, inflation, forest, two_metrics]

@@ -1,0 +1,146 @@
+"""The consensus, and how it has moved."""
+
+import pandas as pd
+
+from ranking_ops.report.charts import amount, chart, coloured, field, layer, short, tips
+from ranking_ops.report.panels import Chart, Omitted, Panel, Table, panel
+from ranking_ops.report.study import Study, plain
+from ranking_ops.report.theme import BLUE, CLASSES, GREY, MUTED, ORANGE
+
+LEADERS, TABLE_ROWS, TRACED, RUNS = 9, 60, 8, 26
+VERDICTS = {"driver": BLUE, "redundant": ORANGE, "no evidence": GREY}
+SHAPES = {"driver": "circle", "redundant": "diamond", "no evidence": "square"}
+DIRECTIONS = {
+    "increases": "↑ rises", "decreases": "↓ falls", "optimum": "∩ has a peak",
+    "trough": "∪ has a dip", "varies": "~ varies", "none": "",
+}  # fmt: skip
+
+
+@panel("Leading features", "consensus_rank")
+def leaders(study: Study, consensus: pd.DataFrame) -> Panel:
+    # A twin that adds nothing is counted with the member that stands for its family.
+    stands = (consensus["family"] == consensus.index) | (consensus["verdict"] == "driver")
+    twins = consensus["family"][~stands].value_counts()
+    shown = consensus[stands].head(LEADERS)
+    last = int(min(shown["rank_high"].max(), max(2 * shown["rank"].max(), 12)))
+    table = pd.DataFrame(
+        {
+            "name": shown.index,
+            "about": [_about(row, twins.get(name, 0)) for name, row in shown.iterrows()],
+            "verdict": shown["verdict"].map(plain),
+            "rank": shown["rank"],
+            "low": shown["rank_low"],
+            "high": shown["rank_high"].clip(upper=last),
+            "interval": _intervals(shown),
+        }
+    )
+    y = {"field": "name", "type": "nominal", "scale": {"domain": list(shown.index)}, "axis": None}
+    x = amount("rank", "Rank (1 is strongest)", domain=[0.5, last + 0.5], nice=False)
+    x["axis"] |= {"values": [1, *range(step := max(last // 5, 1), last + 1, step)][step < 3 :]}
+    x["axis"] |= {"format": "d"}
+    present = {name: hue for name, hue in VERDICTS.items() if name in set(table["verdict"])}
+    colour = coloured("verdict", present)
+    shape = colour | {"scale": {"domain": list(present), "range": [SHAPES[v] for v in present]}}
+    side = {"type": "text", "align": "right", "x": -8}
+    name = "truncate(datum.name, room < 400 ? 20 : room < 600 ? 27 : 40, 'center', '…')"
+    title = side | {"text": {"expr": name}, "fontSize": 13, "fontWeight": "bold", "limit": 280}
+    title["dy"] = {"expr": "datum.about ? -6 : 0"}
+    band = {"type": "rule", "strokeWidth": 8, "strokeCap": "round", "opacity": 0.3}
+    point = {"type": "point", "filled": True, "size": 110, "opacity": 1}
+    interval = {"type": "text", "align": "left", "x": "width", "dx": 8, "color": MUTED}
+    spec = chart(
+        table,
+        33 * len(table),
+        layer(band, x=x | field("low"), x2=field("high"), y=y, stroke=colour | {"legend": None}),
+        layer(point, x=x, y=y, fill=colour, shape=shape),
+        layer(title, y=y),
+        layer(side | {"dy": 8, "color": MUTED}, y=y, text=field("about")),
+        layer(interval, y=y, text=field("interval")),
+        resolve={"scale": {"stroke": "independent"}},
+    )
+    reading = (
+        "Bars span the ranks that another sample could give (90%). A driver adds information of "
+        "its own. A redundant feature only follows the drivers."
+        if study.has_signal
+        else "This order is chance. Another sample would give another."
+    )
+    return Panel(reading, [Chart(spec)], study.cut(len(shown)))
+
+
+def _about(row: pd.Series, twins: int) -> str:
+    parts = [DIRECTIONS.get(row["direction"], row["direction"])]
+    parts += [f"{twins} twin{'s' * int(twins > 1)}"] if twins else []
+    parts += ["controllable"] if row["controllable"] else []
+    return " · ".join(filter(None, parts))
+
+
+def _intervals(consensus: pd.DataFrame) -> list[str]:
+    bounds = consensus[["rank_low", "rank_high"]].astype(int).to_numpy()
+    return [f"{low}–{high}" if low < high else str(low) for low, high in bounds]
+
+
+@panel("Every feature", "consensus_rank")
+def every_feature(study: Study, consensus: pd.DataFrame) -> Panel:
+    shown = consensus.head(TABLE_ROWS)
+    table = pd.DataFrame(
+        {
+            "Rank": shown["rank"],
+            "Feature": shown.index,
+            "Could be": _intervals(shown),
+            "Verdict": shown["verdict"].map(plain),
+            "Direction": shown["direction"].replace(DIRECTIONS),
+            "Score": shown["score"].map("{:.2f}".format),
+            "Mean rank": shown["mean_rank"].map("{:.1f}".format),
+            "Follows": shown["redundant_with"],
+            "Recommended": shown["selected"],
+            "Controllable": shown["controllable"],
+        }
+    )
+    table = table.loc[:, table.astype(bool).any()]
+    reading = (
+        "The score is a vote of all metrics, weighted by the held-out skill behind each. Mean rank "
+        "is their plain average, which favours features that merely follow a driver. Direction is "
+        f"what {study.response} does as the feature grows."
+    )
+    figures = ["Could be", "Score", "Mean rank"]
+    return Panel(reading, [Table.of(table, figures=figures)], study.cut(len(shown)))
+
+
+@panel("Changes since the last run", "change")
+def changes(study: Study, change: pd.DataFrame) -> Panel | Omitted:
+    if change.empty:
+        return Omitted("nothing changed")
+    shown = change.head(TABLE_ROWS)
+    table = pd.DataFrame({"Change": shown["message"], "Material": shown["material"]})
+    notes = [f"Shows {len(shown)} of {len(change):,} changes."] if len(shown) < len(change) else []
+    return Panel(change.attrs["headline"], [Table.of(table)], notes)
+
+
+@panel("Ranks over time")
+def history(study: Study) -> Panel | Omitted:
+    past = pd.DataFrame(study.results.provenance.get("history") or [])
+    if past.empty or past["run"].nunique() < 2:
+        return Omitted("there is no earlier run")
+    runs = past.drop_duplicates("run").sort_values("date", kind="stable").tail(RUNS)
+    traced = study.leading(TRACED)
+    table = past[past["feature"].isin(traced) & past["run"].isin(runs["run"])]
+    table = table[["feature", "rank"]].assign(
+        at=pd.Index(runs["run"]).get_indexer(table["run"]), date=table["date"].astype("str")
+    )
+    table["label"] = table["feature"].map(lambda name: short(name, 20))
+    x = amount("at", "Run", nice=False, padding=8)
+    x["axis"] |= {"values": list(range(len(runs))), "labelExpr": "days[datum.value]", "grid": False}
+    y = amount("rank", "Rank", reverse=True, nice=False, padding=10)
+    y["axis"] |= {"tickMinStep": 1, "format": "d"}
+    colour = coloured("feature", dict(zip(traced, CLASSES, strict=False)), legend=False)
+    tooltip = tips(feature="Feature", date="Run", rank="Rank")
+    end = {"type": "text", "align": "left", "dx": 10}
+    spec = chart(
+        table,
+        240,
+        layer({"type": "line", "point": True}, x=x, y=y, color=colour, tooltip=tooltip),
+        layer(end, where=f"datum.at == {len(runs) - 1}", x=x, y=y, text=field("label")),
+        params=[{"name": "days", "value": [str(date)[:10] for date in runs["date"]]}],
+    )
+    reading = f"Today's leading features over the last {len(runs)} runs. Flat lines are settled."
+    return Panel(reading, [Chart(spec)])

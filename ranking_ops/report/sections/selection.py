@@ -1,0 +1,89 @@
+"""How many features are needed."""
+
+import pandas as pd
+
+from ranking_ops.explain.labels import number
+from ranking_ops.report.charts import Spec, amount, chart, coloured, field, layer, line_at, tips
+from ranking_ops.report.panels import Chart, Omitted, Panel, Table, panel
+from ranking_ops.report.study import Study, listed
+from ranking_ops.report.theme import BLUE, ORANGE
+
+ELIMINATIONS = {"rfe_linear": "linear model", "rfe_forest": "random forest"}
+
+
+def _sizes(most: int) -> Spec:
+    x = amount(
+        "size", "Features kept", nice=False, padding=8, type="log" if most > 20 else "linear"
+    )
+    ticks = [1, 2, 3, 5, 10, 20, 50, 100] if most > 20 else range(1, most + 1, 1 + most // 11)
+    x["axis"] |= {"values": list(ticks), "format": "d"}
+    return x
+
+
+@panel("How many features are enough", "subset_curve")
+def subsets(study: Study, curve: pd.DataFrame) -> Panel:
+    table = curve.reset_index().assign(
+        low=lambda t: t["skill"] - t["skill_se"], high=lambda t: t["skill"] + t["skill_se"]
+    )
+    x, y = _sizes(table["size"].max()), amount("skill", "Held-out R²", zero=True)
+    tooltip = tips(size="Features", feature="Joins", skill="R²")
+    layers = [
+        layer({"type": "area", "opacity": 0.15}, x=x, y=y | field("low"), y2=field("high")),
+        layer({"type": "line", "point": True}, x=x, y=y, tooltip=tooltip),
+    ]
+    reading = "Skill with only the leading features, ± one standard error. "
+    if selected := list(study.consensus.index[study.consensus["selected"]]):
+        layers += line_at("x", len(selected), "recommended")
+        reading += f"Past the dashed line, more add nothing. Recommended: {listed(selected, 12)}."
+    else:
+        reading += "No subset beats the average by more than luck."
+    return Panel(reading, [Chart(chart(table, 200, *layers))], half=True)
+
+
+@panel("Recursive elimination")
+def elimination(study: Study) -> Panel | Omitted:
+    curves = [
+        table[["score", "skill"]].dropna().reset_index(names="feature").assign(model=model)
+        for step, model in ELIMINATIONS.items()
+        if (table := study.results.get(step)) is not None
+    ]
+    if not curves:
+        return Omitted(study.why_absent("rfe_forest"))
+    table = pd.concat(curves).rename(columns={"score": "size"})
+    if table.empty:
+        return Omitted("no size could be scored")
+    colours = dict(zip(table["model"].unique(), (ORANGE, BLUE), strict=False))
+    line = layer(
+        {"type": "line", "point": True},
+        x=_sizes(int(table["size"].max())),
+        y=amount("skill", "R² on unseen rows", zero=True),
+        color=coloured("model", colours),
+        tooltip=tips(size="Features", feature="Dropped next", skill="R²"),
+    )
+    reading = (
+        "From right to left, each model drops its weakest feature and is fitted again. A forest "
+        "well above the linear model points to curves or interactions."
+    )
+    return Panel(reading, [Chart(chart(table, 190, line))], half=True)
+
+
+@panel("The cost of many features", "dimensionality")
+def dimensionality(study: Study, table: pd.DataFrame) -> Panel:
+    bins, coverage = table.attrs["bins"], table.attrs["coverage"]
+    needed = [number(10**p) if p < 10 else f"10^{p:.0f}" for p in table["log10_rows_needed"]]
+    shown = {
+        "Set": table.index,
+        "Features": table["features"],
+        f"{study.rows.capitalize()} needed": needed,
+        "Space covered": [f"{number(100 * share, 2)}%" for share in table["coverage"]],
+        "Space not in corners": [f"{number(100 * share, 2)}%" for share in table["sphere_share"]],
+    }
+    reading = (
+        f"To see every combination of {bins} bins a feature, ten times each, takes this many "
+        f"{study.rows}; there are {len(study.table):,}. If each feature's range is {coverage:.0%} "
+        "sampled, the space covered shrinks with each one added, and most of it lies in corners."
+    )
+    return Panel(reading, [Table.of(pd.DataFrame(shown), figures=list(shown)[1:])])
+
+
+PANELS = [subsets, elimination, dimensionality]

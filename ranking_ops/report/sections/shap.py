@@ -1,0 +1,151 @@
+"""SHAP values over many rows."""
+
+import numpy as np
+import pandas as pd
+
+from ranking_ops.explain.labels import label
+from ranking_ops.explain.shap_values import contributions_of
+from ranking_ops.prepare.encoding import is_category
+from ranking_ops.report.charts import (
+    Spec,
+    amount,
+    bars,
+    bulk,
+    chart,
+    lanes,
+    layer,
+    line_at,
+    measured,
+    names,
+    placed,
+    tips,
+    violins,
+)
+from ranking_ops.report.panels import Chart, Panel, panel
+from ranking_ops.report.study import Study
+from ranking_ops.report.theme import BLUE, INK, LOW_TO_HIGH
+
+FEATURES, PLOTTED, LEVELS = 10, 6, 10
+
+
+def _one_class(study: Study, table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The rows of the only class that is stored, or else of the commonest."""
+    output = table["class"].iloc[0]
+    if table["class"].nunique() > 1:
+        output = study.table[study.response].mode().iloc[0]
+    return table[table["class"] == output], output
+
+
+def _leading(table: pd.DataFrame, most: int) -> pd.DataFrame:
+    values = contributions_of(table)
+    return values[values.abs().mean().nlargest(most).index]
+
+
+def _pushes(study: Study, name: str, title: str) -> Spec:
+    return amount(name, title, percent=study.has_classes)
+
+
+def _shade(study: Study, name: str, rows: pd.Series) -> np.ndarray:
+    """A feature's values as ranks from 0 to 1. Text has no order."""
+    column = study.table[name].loc[rows]
+    if is_category(column):
+        return np.full(len(rows), np.nan)
+    ranks = column.rank()
+    return ((ranks - ranks.min()) / ((ranks.max() - ranks.min()) or 1)).round(2).to_numpy()
+
+
+def _low_to_high() -> Spec:
+    legend = {"values": [0, 1], "labelExpr": "datum.value ? 'high' : 'low'", "gradientLength": 90}
+    scale = {"domain": [0, 0.5, 1], "range": LOW_TO_HIGH, "interpolate": "lab"}
+    shade = {"field": "shade", "type": "quantitative", "scale": scale, "legend": legend}
+    return shade | {"condition": {"test": "!isValid(datum.shade)", "value": INK}}
+
+
+_DOTS = {"type": "circle", "size": 14, "invalid": None}
+
+
+@panel("Mean SHAP value", "shap_values", needs_signal=True)
+def sizes(study: Study, table: pd.DataFrame) -> Panel:
+    mean = _leading(table, 12).abs().mean()
+    title = "Mean push on the " + (
+        "chance" if study.has_classes else f"predicted {study.outcome()}"
+    )
+    reading = (
+        f"A SHAP value is how far one feature pushes one {study.row}'s prediction from the average. "
+        "This is its mean size. Features that follow a driver take some of its credit."
+    )
+    spec = bars(mean, title, percent=study.has_classes)
+    return Panel(reading, [Chart(spec)], study.cut(len(mean)), half=True)
+
+
+@panel("SHAP summary", "shap_values", needs_signal=True)
+def summary(study: Study, table: pd.DataFrame) -> Panel:
+    table, output = _one_class(study, table)
+    table, notes = study.sample(table, 300)
+    values, rng = _leading(table, FEATURES), np.random.default_rng(0)
+    dots = pd.concat(
+        pd.DataFrame(
+            {
+                "id": table.index,
+                "value": column.to_numpy(),
+                "shade": _shade(study, name, table["row"]),
+            }
+            | {"lane": (at + rng.uniform(-0.3, 0.3, len(table))).round(2)}
+        )
+        for at, (name, column) in enumerate(values.items())
+    )
+    x = _pushes(study, "value", f"Push on {study.outcome(output)}")
+    tooltip = tips(id=study.row.capitalize(), value="Push")
+    swarm = layer(
+        _DOTS, x=x, y=lanes("lane", values.columns), color=_low_to_high(), tooltip=tooltip
+    )
+    parameters = [{"name": "lanes", "value": list(values.columns)}]
+    spec = chart(dots, 30 * values.shape[1], *line_at("x", 0), swarm, params=parameters)
+    groups = {name: column.to_numpy() for name, column in values.items()}
+    spread = violins(groups, x, 30, [BLUE] * FEATURES)
+    reading = (
+        f"Each dot is a {study.row}, coloured by the feature's own value (black for text or a gap). "
+        "Blue on the right means that high values raise the prediction. The violins show where most "
+        "dots lie."
+    )
+    return Panel(reading, [Chart(spec), Chart(spread)], notes, across=2)
+
+
+@panel("SHAP dependence", "shap_values", needs_signal=True)
+def dependence(study: Study, table: pd.DataFrame) -> Panel:
+    table, output = _one_class(study, table)
+    found = study.results.get("shap_partners")
+    partners = (
+        {} if found is None else found[found["class"] == output].set_index("feature")["partner"]
+    )
+    charts = []
+    for name, pushes in _leading(table, PLOTTED).items():
+        column, kind = study.table[name].loc[table["row"]], study.kind(name)
+        labels = [label(value, kind) for value in column.tolist()]
+        dots = pd.DataFrame({"id": table.index, "label": labels, "push": pushes.to_numpy()})
+        partner = partners.get(name)
+        is_shaded = partner is not None and not is_category(study.table[partner])
+        by = {"tooltip": tips(id=study.row.capitalize(), label="Value", push="Push")}
+        if is_shaded:
+            dots["shade"], by["color"] = _shade(study, partner, table["row"]), _low_to_high()
+        if is_category(column) or column.isna().all():
+            levels = dots["label"].value_counts().index[:LEVELS]
+            dots = dots[dots["label"].isin(levels)]
+            x = names("label", sorted(levels), labelAngle=-40, labelLimit=70)
+        else:
+            dots["value"] = placed(column.clip(*bulk(column.dropna())).to_numpy(), kind)
+            dots, x = dots.dropna(subset="value"), measured("value", kind, padding=6)
+        spec = chart(dots, 150, layer(_DOTS, x=x, y=_pushes(study, "push", "Push"), **by))
+        remark = (
+            f"{'Coloured by' if is_shaded else 'Varies most with'} {partner}" if partner else ""
+        )
+        charts.append(Chart(spec, study.titled(name), remark))
+    reading = (
+        f"Each {study.row}'s push on the {'' if output else 'predicted '}{study.outcome(output)}, "
+        "against the feature's value. Where the colours separate, the two features interact. "
+        "Extreme values are drawn at the edge, and gaps and rare levels are not drawn."
+    )
+    return Panel(reading, charts, across=3)
+
+
+PANELS = [sizes, summary, dependence]

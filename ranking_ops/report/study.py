@@ -1,0 +1,108 @@
+"""What every part of the report needs to know about a run, and the words for it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from ranking_ops.explain.dependence import lacks_signal
+from ranking_ops.prepare.encoding import is_category
+from ranking_ops.results import Results
+from ranking_ops.values import Skipped
+
+POINTS = 600
+_WELL_WORD = re.compile(r"(well|wellbore|borehole|api|uwi)(s|id|name|no|num|number)?")
+
+
+@dataclass
+class Study:
+    results: Results
+
+    def why_absent(self, step: str) -> str:
+        """Why a step has no table, or "" if it has one."""
+        if step not in self.results.names:
+            return f"this run did not compute {step}"
+        value = self.results.read(step)
+        return value.reason if isinstance(value, Skipped) else ""
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self.results["analysis_table"]
+
+    @cached_property
+    def consensus(self) -> pd.DataFrame:
+        return self.results["consensus_rank"]
+
+    @cached_property
+    def has_signal(self) -> bool:
+        return not lacks_signal(self.results["study_verdict"])
+
+    @property
+    def response(self) -> str:
+        return self.table.columns[-1]
+
+    @cached_property
+    def has_classes(self) -> bool:
+        return is_category(self.table[self.response])
+
+    @cached_property
+    def ids(self) -> pd.Series:
+        return self.results["row_labels"]["id"]
+
+    @cached_property
+    def row(self) -> str:
+        """ "well" if the id column names wells and each has one row, otherwise "row"."""
+        column = self.results["row_labels"].attrs.get("id_column") or ""
+        words = map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column))
+        return "well" if any(map(_WELL_WORD.fullmatch, words)) and self.ids.is_unique else "row"
+
+    @property
+    def rows(self) -> str:
+        return self.row + "s"
+
+    def leading(self, most: int) -> list[str]:
+        return list(self.consensus.index[:most])
+
+    def leading_numbers(self, most: int) -> list[str]:
+        return [name for name in self.leading(10 * most) if not is_category(self.table[name])][
+            :most
+        ]
+
+    def cut(self, shown: int) -> list[str]:
+        """The note for a picture that has room for only some features."""
+        total = len(self.consensus)
+        return [f"Shows {shown} of the {total:,} features."] if shown < total else []
+
+    def sample(self, table: pd.DataFrame, most: int = POINTS) -> tuple[pd.DataFrame, list[str]]:
+        """Few enough rows to draw, and the note that says so."""
+        if len(table) <= most:
+            return table, []
+        note = f"Draws a random {most:,} of {len(table):,} {self.rows}."
+        return table.sample(most, random_state=0), [note]
+
+    def kind(self, name: str) -> str:
+        return self.results["column_roles"]["kind"].get(name, "number")
+
+    def unit(self, name: str) -> str:
+        return self.results["column_roles"]["unit"].get(name, "")
+
+    def titled(self, name: str) -> str:
+        """A column's name with its unit, unless the name already has it."""
+        unit = self.unit(name)
+        is_shown = not unit or re.search(rf"[\s(\[_]{re.escape(unit)}[)\]]?$", name)
+        return name if is_shown else f"{name} ({unit})"
+
+    def outcome(self, output: str = "") -> str:
+        """What a prediction is of."""
+        return f"chance that {self.response} is {output}" if output else self.titled(self.response)
+
+
+def plain(name: str) -> str:
+    """One of our own identifiers, as words."""
+    return name.replace("_", " ")
+
+
+def listed(names: list[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

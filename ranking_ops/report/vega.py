@@ -1,0 +1,39 @@
+"""Vega-Lite's own code: run here for still pictures, and bundled for the browser."""
+
+import re
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from uuid import uuid4
+
+import vl_convert
+
+from ranking_ops.report.charts import Spec
+from ranking_ops.report.theme import CONFIG
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def to_svg(spec: Spec, width: int) -> str:
+    room = [{"name": "room", "value": width}, *spec["params"][1:]]
+    sized = spec | {"width": width, "params": room, "config": CONFIG}
+    return _NOT_XML.sub(" ", vl_convert.vegalite_to_svg(sized, allowed_base_urls=[]))
+
+
+def to_png(spec: Spec, width: int) -> bytes:
+    return vl_convert.svg_to_png(to_svg(spec, width), scale=1.5)
+
+
+@cache
+def script() -> str:
+    """Vega, Vega-Lite and Vega-Embed. Bundling takes seconds, so it is kept beside the bytecode."""
+    kept = Path(__file__).with_name("__pycache__") / f"vega-{vl_convert.__version__}.js"
+    with suppress(OSError):
+        return kept.read_text(encoding="utf-8")
+    bundle = vl_convert.javascript_bundle()
+    with suppress(OSError):
+        kept.parent.mkdir(exist_ok=True)
+        draft = kept.with_suffix(f".{uuid4().hex}")
+        draft.write_text(bundle, encoding="utf-8")
+        draft.replace(kept)
+    return bundle
