@@ -14,13 +14,15 @@ from ranking_ops.api import rank
 from ranking_ops.errors import InputError
 
 MIN_ROWS = 10
+MOST_CLASSES = 10
 
 
 class ConsensusSelector(SelectorMixin, BaseEstimator):
     """Keeps the recommended subset, which is empty when there is no signal.
 
     With `n_features_to_select`, keeps that many from the top of the consensus instead. `settings`
-    holds any other keys of `rank()`. After `fit`, `ranking_` is the whole result.
+    holds any other keys of `rank()`. After `fit`, `ranking_` is the whole result. An integer
+    `y` with at most ten values is read as classes, unless `settings` gives the `task`.
     """
 
     def __init__(
@@ -51,7 +53,9 @@ class ConsensusSelector(SelectorMixin, BaseEstimator):
         y_name, group_name = (word + "_" * max(map(len, names)) for word in ("y", "group"))
         y_name = y_name if "y" in names else "y"
         table[y_name] = pd.Series(column_or_1d(response)).infer_objects()
-        settings: dict[str, Any] = {"features": names, "seed": self.random_state}
+        settings: dict[str, Any] = {"features": names, "group": False, "seed": self.random_state}
+        if table[y_name].dtype.kind in "iu" and table[y_name].nunique() <= MOST_CLASSES:
+            settings["task"] = "classification"
         if groups is not None:
             table[group_name], settings["group"] = column_or_1d(groups), group_name
         self.ranking_ = rank(table, y_name, **settings | (self.settings or {}))

@@ -8,8 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ranking_ops.models.scales import Scale, without_rounding_error
+from ranking_ops.prepare.columns import decimal_years
 from ranking_ops.prepare.encoding import is_category, needs_response
 from ranking_ops.prepare.imputation import Imputer
+from ranking_ops.sources.frames import as_text
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,10 @@ class Encoder:
 
 def _numbers(column: pd.Series, levels: pd.Index | None) -> NDArray:
     if levels is not None:
-        codes = levels.get_indexer(column.astype("str"))
+        codes = levels.get_indexer(as_text(column))
         return np.where(codes < 0, np.nan, codes)
     if pd.api.types.is_datetime64_any_dtype(column):
-        year, day = column.dt.year, column.dt.dayofyear - 1
-        column = year + day / (365 + column.dt.is_leap_year)
+        column = decimal_years(column)
     return column.to_numpy(float, na_value=np.nan)
 
 

@@ -1,0 +1,3 @@
+source: loans.csv
+response: Defaulted
+split: {column: Sample, reference: train}

@@ -1,0 +1,2 @@
+source: wells.csv
+response: Oil12
