@@ -1,4 +1,4 @@
-"""Tables as JSON and CSV."""
+"""Tables as JSON."""
 
 import json
 import math
@@ -10,15 +10,8 @@ import pandas as pd
 
 def flat(table: pd.DataFrame) -> pd.DataFrame:
     """The table with its labels, if it has any, as the first column."""
-    has_labels = table.index.name or not pd.api.types.is_integer_dtype(table.index)
+    has_labels = any(table.index.names) or not pd.api.types.is_integer_dtype(table.index)
     return table.reset_index(drop=not has_labels, allow_duplicates=True)
-
-
-def as_csv(table: pd.DataFrame) -> str:
-    def safe(v: Any) -> Any:
-        return f"'{v}" if isinstance(v, str) and v.startswith(tuple("=+-@\t\r")) else v
-
-    return flat(table).map(safe).rename(columns=safe).to_csv(index=False, lineterminator="\n")
 
 
 def as_json(value: Any) -> str:

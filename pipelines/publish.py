@@ -4,10 +4,13 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from pipelines import home, locks, stored, webhook
-from pipelines.formats import as_csv
+from pipelines.errors import OperationError
 from pipelines.store import files, records, snapshots
 from pipelines.store.records import Record
 from pipelines.studies import Study
+from ranking_ops.errors import InputError
+from ranking_ops.report import key_figures
+from ranking_ops.report.spreadsheets import to_csv
 
 if TYPE_CHECKING:
     from pipelines.run import Run
@@ -18,12 +21,14 @@ STATUS = "status.txt"
 
 def commit(run: "Run") -> Record:
     """Write the report, then the record. Until the record is there, the run has changed nothing."""
-    from ranking_ops.report import key_figures
-
     record, ranking = run.record(), run.ranking
     ranking.provenance = stored.provenance_of(record) | {"history": stored.history_up_to(record)}
     with files.draft_of(record.report_folder) as draft:
-        ranking.save(draft)
+        try:
+            ranking.save(draft)
+        except InputError as error:
+            # The study did not choose this folder, so the same input may well succeed later.
+            raise OperationError(str(error)) from None
         for name, image in key_figures(ranking).items():
             files.write(draft / "figures" / f"{name}.png", image)
     record.save()
@@ -46,7 +51,7 @@ def show_latest(study: Study) -> None:
         files.write(folder / STATUS, f"{_dated(record)}\n".encode())
         whole = records.latest(study.base_name)
         if whole and whole.parts:
-            table = as_csv(stored.side_by_side(whole))
+            table = to_csv(stored.side_by_side(whole))
             files.write(home.reports(whole.study) / "side_by_side.csv", table.encode())
 
 

@@ -57,6 +57,9 @@ def explain(
         str | None, Option("--response", "-r", metavar="COLUMN", help="Needed with a table.")
     ] = None,
     run: Annotated[str, Option(help="A study's run: latest, previous or an id.")] = "latest",
+    of_class: Annotated[
+        str | None, Option("--class", help="The class whose probability is explained.")
+    ] = None,
     part: opt.Part = None,
     assignments: opt.Assignments = None,
     output: opt.Output = opt.Format.table,
@@ -71,10 +74,17 @@ def explain(
         raise InputError("To explain a row of a table, add --response COLUMN.")
     else:
         result = stored.open_run(source, run, part=part)
-    shares = result.explain(row)
-    has_signal = result.verdict["verdict"] != "no_signal"
-    lead = [] if has_signal else [result.verdict["headline"]]
-    show.table(shares, output, "contributions", " ".join(lead + shares.attrs.get("notes", [])))
+    shares = result.explain(row, of_class)
+    about = shares.attrs
+    subject = f"The chance of {about['class']!r}" if about["class"] else result.settings.response
+    sentences = [
+        *[result.verdict["headline"]] * (result.verdict["verdict"] == "no_signal"),
+        f"{subject} for {about['id']} is predicted at {show.cell(about['prediction'])}, from a "
+        f"base of {show.cell(about['base_value'])}. The actual response is {about['actual']}.",
+        *about["notes"],
+    ]
+    shown = shares[["value", "contribution"]] if output is opt.Format.table else shares
+    show.table(shown, output, "contributions", " ".join(sentences))
 
 
 def metrics(output: opt.Output = opt.Format.table) -> None:

@@ -10,8 +10,9 @@ from rich.text import Text
 
 from pipelines.cli.options import Format
 from pipelines.cli.terminal import console, emit, printable, tell
-from pipelines.formats import as_csv, as_json, flat
+from pipelines.formats import as_json, flat
 from ranking_ops.ranking import Ranking
+from ranking_ops.report.spreadsheets import to_csv
 
 SHOWN_FEATURES = 40
 SHOWN_LINES = 12
@@ -26,7 +27,7 @@ def table(frame: pd.DataFrame, output: Format, key: str, headline: str = "") -> 
     elif output is Format.csv:
         if headline:
             tell(headline)
-        emit(as_csv(frame))
+        emit(to_csv(frame))
     else:
         if headline:
             _line(headline, "bold")
@@ -43,7 +44,7 @@ def ranking(result: Ranking, output: Format, parts: pd.DataFrame | None = None) 
         for note in result.notes:
             tell(note)
         rows = result.consensus.assign(study_verdict=result.verdict["verdict"])
-        emit(as_csv(rows if parts is None else rows.join(parts.iloc[:, 2:])))
+        emit(to_csv(rows if parts is None else rows.join(parts.iloc[:, 2:])))
     else:
         _readable(result, parts)
 
@@ -91,7 +92,7 @@ def _digest(consensus: pd.DataFrame) -> pd.DataFrame:
     verdicts = consensus["verdict"].str.replace("_", " ")
     partner = consensus["redundant_with"].fillna("")
     marks = consensus["controllable"].map({True: " (controllable)", False: ""})
-    low, high = (consensus[end].map(_text) for end in ("rank_low", "rank_high"))
+    low, high = (consensus[end].map(cell) for end in ("rank_low", "rank_high"))
     shown = {
         "rank": consensus["rank"],
         "feature": consensus.index.to_series() + marks,
@@ -107,7 +108,7 @@ def _starred(parts: pd.DataFrame) -> pd.DataFrame:
     pairs = zip(parts.columns[::2], parts.columns[1::2], strict=True)
     return pd.DataFrame(
         {
-            rank.removesuffix(": rank"): parts[rank].astype(object).map(_text)
+            rank.removesuffix(": rank"): parts[rank].astype(object).map(cell)
             + parts[verdict].eq("driver").map({True: " *", False: ""})
             for rank, verdict in pairs
         }
@@ -124,11 +125,11 @@ def _grid(frame: pd.DataFrame, styles: Iterable[str] | None = None) -> None:
         )
     rows = frame.itertuples(index=False)
     for row, style in zip(rows, [""] * len(frame) if styles is None else styles, strict=True):
-        grid.add_row(*(Text(_text(cell)) for cell in row), style=style)
+        grid.add_row(*(Text(cell(value)) for value in row), style=style)
     console().print(grid)
 
 
-def _text(value: Any) -> str:
+def cell(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float):

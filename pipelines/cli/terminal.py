@@ -31,10 +31,12 @@ def tell(message: str) -> None:
 
 
 def emit(text: str) -> None:
-    """CSV or JSON, on standard output. A file or a pipe gets it exactly."""
+    """Text on standard output. A file or a pipe gets it exactly, in UTF-8."""
     if sys.stdout.isatty():
-        text = "\n".join(map(printable, text.split("\n")))
-    sys.stdout.write(text)
+        print(*map(printable, text.splitlines()), sep="\n")
+    else:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.flush()
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Commands that set up and start tracked runs."""
 
 import os
-import shutil
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -56,10 +55,9 @@ def init(
     force: Overwrite = False,
 ) -> None:
     """Write a study file that lists every column's role."""
-    from ranking_ops.prepare.study_file import commented_study
-
     from pipelines import studies
     from ranking_ops.api import Walk
+    from ranking_ops.prepare.study_file import commented_study
     from ranking_ops.settings import Settings
     from ranking_ops.sources.snapshot import take_snapshot
 
@@ -122,7 +120,10 @@ def run(
     show.ranking(result, output, stored.side_by_side(record) if record.parts else None)
     _point_to(record)
     if out:
-        shutil.copytree(record.report_folder, out, dirs_exist_ok=True)
+        result.provenance["history"] = stored.history_up_to(record)
+        # With the source's full path, saving refuses to overwrite the table.
+        result.settings = loaded.settings
+        result.save(out)
     for problem in launch.problems[:-1]:
         tell(f"Error: {problem}")
     if launch.problems:

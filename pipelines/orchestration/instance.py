@@ -6,9 +6,11 @@ from pathlib import Path
 
 import dagster as dg
 import yaml
+from dagster._core.instance.ref import InstanceRef
 
 from pipelines import home, locks, studies, webhook
 from pipelines.orchestration import FILE_TAG
+from pipelines.orchestration.event_log import OpenEventLog
 from pipelines.store import files
 from ranking_ops.errors import InputError
 
@@ -42,7 +44,16 @@ def open_instance() -> dg.DagsterInstance:
 
 
 def _open(folder: Path) -> dg.DagsterInstance:
-    return dg.DagsterInstance.from_config(str(folder))
+    file = folder / "dagster.yaml"
+    config = (yaml.safe_load(file.read_bytes()) if file.exists() else None) or {}
+    overrides = {}
+    if not config.keys() & {"storage", "event_log_storage", "instance_class"}:
+        overrides["event_log_storage"] = {
+            "module": OpenEventLog.__module__,
+            "class": OpenEventLog.__name__,
+            "config": {"base_dir": str(folder / "history" / "runs")},
+        }
+    return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(folder), overrides=overrides))
 
 
 def fail_abandoned_runs(instance: dg.DagsterInstance) -> None:

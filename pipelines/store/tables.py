@@ -7,8 +7,10 @@ beside its table, so that the table opens without them.
 import json
 import pickle
 from hashlib import sha256
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import cloudpickle
 import pandas as pd
@@ -22,6 +24,8 @@ from pipelines.store.files import draft_of
 from ranking_ops.values import Fitted, Skipped, Value, table_of
 
 HEADER = b"ranking_ops"
+SEAL = b"ranking-ops crc32 "
+CHECKSUM_BYTES = 8
 DIGEST_BYTES = 32
 
 
@@ -47,10 +51,15 @@ def save(step: str, address: str, value: Value) -> None:
     }
     attrs = json.dumps({} if frame is None else frame.attrs).encode()
     metadata = table.schema.metadata | {b"PANDAS_ATTRS": attrs, HEADER: json.dumps(header).encode()}
-    # Parquet's own checksums cover the values but not the names and notes.
-    metadata[b"checksum"] = _checksum(metadata, table.column_names)
+    table = table.replace_schema_metadata(metadata)
     with draft_of(path_of(step, address)) as draft:
-        pq.write_table(table.replace_schema_metadata(metadata), draft, write_page_checksum=True)
+        with pq.ParquetWriter(draft, table.schema) as writer:
+            writer.write_table(table)
+            writer.add_key_value_metadata({b"checksum": SEAL + b"0" * CHECKSUM_BYTES})
+        at, _, checksum = _seal_of(draft)
+        with draft.open("r+b") as file:
+            file.seek(at)
+            file.write(checksum)
 
 
 def load(step: str, address: str) -> Value:
@@ -63,39 +72,44 @@ def load(step: str, address: str) -> Value:
 
 def open_table(step: str, address: str) -> Value:
     """The stored value. Fitted objects are unpickled only if they are asked for."""
-    table, header = _read(step, address)
+    header = _verified_header(path_of(step, address))
     if header["skipped"] is not None:
         return Skipped(header["skipped"])
-    frame = table.to_pandas()
-    frame.attrs = json.loads(table.schema.metadata[b"PANDAS_ATTRS"])
+    with pq.ParquetFile(path_of(step, address)) as file:
+        frame = file.read().to_pandas()
+        frame.attrs = json.loads(file.metadata.metadata[b"PANDAS_ATTRS"])
     return _Stored(frame, objects_path(step, address)) if header["fitted"] else frame
 
 
 def is_sound(step: str, address: str) -> bool:
     try:
-        if _read(step, address)[1]["fitted"]:
+        if _verified_header(path_of(step, address))["fitted"]:
             _payload(objects_path(step, address))
     except Damaged:
         return False
     return True
 
 
-def _read(step: str, address: str) -> tuple[pa.Table, dict[str, Any]]:
-    path = path_of(step, address)
+def _verified_header(path: Path) -> dict[str, Any]:
     try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            table = file.read()
-        metadata = table.schema.metadata or {}
-        if metadata[b"checksum"] == _checksum(metadata, table.column_names):
-            return table, json.loads(metadata[HEADER])
-    except (OSError, KeyError, ValueError, pa.ArrowException) as error:
+        _, written, actual = _seal_of(path)
+    except (OSError, ValueError) as error:
         raise Damaged(path) from error
-    raise Damaged(path)
+    if written != actual:
+        raise Damaged(path)
+    return json.loads(pq.read_metadata(path).metadata[HEADER])
 
 
-def _checksum(metadata: dict[bytes, bytes], columns: list[str]) -> bytes:
-    covered = [metadata[key] for key in (b"pandas", b"PANDAS_ATTRS", HEADER)]
-    return sha256(b"".join(covered) + json.dumps(columns).encode()).hexdigest().encode()
+def _seal_of(path: Path) -> tuple[int, bytes, bytes]:
+    """Where the file's checksum stands, what it says, and the checksum of every other byte.
+
+    Parquet's own checksums cover the values, but not the names, types and row counts.
+    """
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+        start = content.rfind(SEAL) + len(SEAL)
+        end = start + CHECKSUM_BYTES
+        with memoryview(content) as view:
+            return start, content[start:end], b"%08x" % crc32(view[end:], crc32(view[:start]))
 
 
 def _payload(path: Path) -> bytes:

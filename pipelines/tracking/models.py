@@ -13,6 +13,7 @@ from mlflow.models import Model, ModelSignature, infer_signature
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
+from ranking_ops import graph
 from ranking_ops.ranking import Ranking
 from ranking_ops.values import Fitted
 
@@ -27,7 +28,9 @@ def log_all(client: MlflowClient, experiment: str, run_id: str, ranking: Ranking
     versions = ranking.provenance["versions"]
     requirements = [f"{library}=={versions[library]}" for library in REQUIRED]
     logged = {}
-    for name in ranking.names:
+    steps = graph.build()
+    # Later stages pass these same models on.
+    for name in (n for n in ranking.names if n in steps and steps[n].stage != "explain"):
         value = ranking.read(name)
         if isinstance(value, Fitted) and hasattr(value.final, "predict"):
             predicted = value.final.predict(features.head(SAMPLE_ROWS))
@@ -48,7 +51,7 @@ def log_all(client: MlflowClient, experiment: str, run_id: str, ranking: Ranking
     if logged:
         client.log_outputs(run_id, [LoggedModelOutput(id_, 0) for id_ in logged.values()])
         skill = ranking.models["skill"]
-        best = max(logged, key=lambda name: skill.get(name, -float("inf")))
+        best = max(logged, key=lambda name: skill.get(name.removesuffix("_model"), -float("inf")))
         client.set_tag(run_id, BEST_TAG, logged[best])
 
 

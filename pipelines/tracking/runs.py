@@ -160,6 +160,9 @@ def _metrics(ranking: Ranking, record: Record, keys: dict[str, str]) -> Iterator
     yield "features", len(keys)
     for model, skill in ranking.models["skill"].items():
         yield f"skill/{model}", skill
+    if (check := ranking.get("model_check")) is not None:
+        for name, value in check.select_dtypes("number").iloc[0].items():
+            yield f"held_out/{name}", value
     for column in ("rank", "score"):
         for feature, value in ranking.consensus[column].items():
             yield f"{column}/{keys[feature]}", value
@@ -167,7 +170,7 @@ def _metrics(ranking: Ranking, record: Record, keys: dict[str, str]) -> Iterator
         for feature, value in scores.items():
             yield f"{metric}/{keys[feature]}", value
     if (change := ranking.get("change")) is not None:
-        yield "change/material", change.attrs["material"]
+        yield "change/is_material", change.attrs["material"]
         for name, key in safe_keys(change.attrs["counts"]).items():
             yield f"change/{key}", change.attrs["counts"][name]
 

@@ -1,0 +1,97 @@
+import dagster as dg
+import pytest
+
+from pipelines import locks, studies
+from pipelines.orchestration import REFUSED_TAG, automation
+from pipelines.orchestration.workspace import load_workspace
+
+
+@pytest.fixture
+def instance():
+    with dg.DagsterInstance.ephemeral() as instance:
+        yield instance
+
+
+@pytest.fixture
+def tick(copied, instance):
+    study = studies.load(copied.configure(schedule="on_change"))
+    (sensor,) = automation.automation_of(study).sensors
+    context = dg.build_sensor_context(instance=instance)
+    return lambda: sensor(context)
+
+
+def add_run(instance, request, status, **tags):
+    run = dg.DagsterRun("rank_wells", tags={**request.tags, **tags}, status=status)
+    return instance.add_run(run)
+
+
+def test_unchanged_input_starts_no_run_and_says_why(copied, tick):
+    copied.source.touch()
+    assert "unchanged since" in tick().skip_message
+
+
+def test_new_data_must_look_the_same_twice(copied, tick):
+    for seed in (1, 2):
+        copied.write(copied.table(seed))
+        assert "still be being written" in tick().skip_message
+    assert isinstance(tick(), dg.RunRequest)
+
+
+def test_new_settings_start_a_run(copied, tick):
+    copied.configure(schedule="on_change", seed=1)
+    tick()
+    assert isinstance(tick(), dg.RunRequest)
+
+
+def test_a_run_that_mlflow_missed_is_only_logged(copied, tick):
+    copied.records()[-1].model_copy(update={"mlflow_run": None}).save()
+    tick()
+    assert tick().asset_selection == [dg.AssetKey(["wells", "mlflow_run"])]
+
+
+def test_refused_input_is_not_tried_again(copied, tick, instance, monkeypatch):
+    monkeypatch.setattr(automation, "RETRY_SECONDS", 0)
+    copied.source.unlink()
+    tick()
+    run = add_run(instance, tick(), dg.DagsterRunStatus.STARTED, **{REFUSED_TAG: "true"})
+    instance.report_run_failed(run)
+    assert "refused this input" in tick().skip_message
+
+
+def test_a_killed_run_is_failed_and_then_tried_again(copied, tick, instance, monkeypatch):
+    copied.write(copied.table(1))
+    tick()
+    run = add_run(instance, tick(), dg.DagsterRunStatus.STARTED)
+    claim = locks.Claim(run.run_id)
+    assert "already working" in tick().skip_message
+    claim.abandon()
+    assert "tried again" in tick().skip_message
+    assert instance.get_run_by_id(run.run_id).is_failure
+    monkeypatch.setattr(automation, "RETRY_SECONDS", 0)
+    assert isinstance(tick(), dg.RunRequest)
+
+
+def test_a_broken_study_hides_no_other(project):
+    project.configure(schedule={"cron": "0 6 * * 1", "timezone": "America/Denver"})
+    project.configure("gas.yaml", schedule="on_change", buckets="buckets.yml")
+    (project.path.parent / "buckets.yml").write_text("Depth: {}")
+    project.configure("typo.yaml", metrics=["pearsen"])
+    project.configure("cron.yaml", schedule="99 6 * * 1")
+    project.configure("wells.yml")
+    definitions = load_workspace()
+    dg.Definitions.validate_loadable(definitions)
+    assert {job.name for job in definitions.jobs} == {"rank_gas", "rank_wells"}
+    (schedule,), (sensor,) = definitions.schedules, definitions.sensors
+    assert schedule.execution_timezone == "America/Denver"
+    assert schedule.default_status.name == sensor.default_status.name == "RUNNING"
+    specs = definitions.resolve_all_asset_specs()
+    faults = [spec.description for spec in specs if spec.group_name == "broken_studies"]
+    assert len(faults) == 3
+    assert any("Did you mean 'pearson'" in fault for fault in faults)
+
+
+def test_parts_too_small_to_rank_say_why(project):
+    project.write(project.table().assign(Zone=[1] * 40 + [2] * 35 + [3] * 5))
+    project.configure(for_each="zone")
+    parts = project.new_run().parts
+    assert parts == {"1": "", "2": "", "3": "it has 5 rows with a response, and needs 10"}

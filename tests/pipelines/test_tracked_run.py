@@ -1,0 +1,133 @@
+import json
+
+import dagster as dg
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+
+import ranking_ops
+from pipelines import home, open_run, stored, studies
+from pipelines.orchestration import jobs, metadata, resources
+from pipelines.orchestration.instance import open_instance
+from pipelines.tracking import database
+from pipelines.tracking.runs import log_pending, safe_keys
+from ranking_ops import graph
+
+
+def test_every_table_equals_that_of_rank(tracked):
+    old, new = tracked.records()
+    found = stored.ranking_of(new)
+    expected = ranking_ops.rank(tracked.source, "Oil", previous=stored.ranking_of(old))
+    assert list(found.names) == list(expected.names)
+    for name in expected.names:
+        if expected.get(name) is None:
+            assert found.read(name) == expected.read(name)
+        else:
+            pd.testing.assert_frame_equal(found[name], expected[name], check_exact=True, obj=name)
+            assert json.dumps(found[name].attrs) == json.dumps(expected[name].attrs)
+
+
+def test_a_metric_added_as_one_function_appears_in_both(project, monkeypatch):
+    graph.build()
+    monkeypatch.setattr(graph, "REGISTRY", dict(graph.REGISTRY))
+
+    @graph.metric(best="highest", sees="one feature")
+    def name_length(analysis_table: pd.DataFrame) -> pd.Series:
+        """The letters in a feature's name."""
+        return pd.Series({name: len(name) for name in analysis_table.columns[:-1]})
+
+    study = studies.load(project.path)
+    definitions = jobs.definitions_of(study, graph.build(), resources.run_resource(study))
+    keys = [dg.AssetKey(["wells", name]) for name in ("name_length", "metric_scores")]
+    result = definitions.resolve_job_def("rank_wells").execute_in_process(asset_selection=keys)
+    (event,) = result.asset_materializations_for_node("wells__metric_scores")
+    scores = pd.read_parquet(event.metadata["path"].value)
+    assert scores["name_length"].to_dict() == {"Depth": 5, "Length": 6, "Porosity": 8}
+    pd.testing.assert_frame_equal(scores, ranking_ops.rank(project.source, "Oil")["metric_scores"])
+    spec = definitions.resolve_assets_def(keys[0]).get_asset_spec()
+    assert (spec.description, spec.group_name) == (name_length.__doc__, "wells/metrics")
+
+
+def test_dagster_holds_every_asset_and_check(tracked):
+    (run,) = tracked.dagster_runs()
+    with open_instance() as instance:
+        events = [e.dagster_event for e in instance.all_logs(run.run_id) if e.dagster_event]
+    assets = {e.asset_key.path[-1] for e in events if e.is_step_materialization}
+    assert assets == {*graph.build(), *graph.GIVEN, "report", "mlflow_run"}
+    evaluations = [e for e in events if e.event_type_value == "ASSET_CHECK_EVALUATION"]
+    passed = {e.event_specific_data.check_name: e.event_specific_data.passed for e in evaluations}
+    assert passed.keys() >= {"response_varies", "coverage", "values_in_range", "vif_bands"}
+    assert [name for name in passed if not passed[name]] == ["no_material_change"]
+
+
+def test_the_two_runs_link_to_each_other(tracked):
+    record, (dagster_run,) = tracked.records()[-1], tracked.dagster_runs()
+    logged = database.connect().get_run(record.mlflow_run)
+    assert logged.data.tags["dagster.run_url"].endswith(f"/runs/{dagster_run.run_id}")
+    assert dagster_run.tags["mlflow/url"].endswith(f"/runs/{logged.info.run_id}")
+
+
+def test_mlflow_holds_each_run_once_with_its_results(tracked):
+    assert log_pending(studies.load(tracked.path)) == []
+    assert [run.info.status for run in tracked.mlflow_runs()] == ["FINISHED"] * 2
+    record, client, table = tracked.records()[-1], database.connect(), tracked.latest_table
+    data = client.get_run(record.mlflow_run).data
+    assert data.params["data_hash"] == record.source.digest
+    assert data.params["version.pandas"] == pd.__version__
+    assert data.metrics["rank/Length"] == data.metrics["change/is_material"] == 1
+    key = safe_keys(["Porosity (%)"])["Porosity (%)"]
+    assert data.metrics[f"pearson/{key}"] == pytest.approx(table["Porosity (%)"].corr(table["Oil"]))
+    artifacts = {file.path for file in client.list_artifacts(record.mlflow_run, "report")}
+    assert artifacts >= {"report/report.html", "report/figures"}
+
+
+def test_each_logged_model_loads_and_predicts_the_same(tracked, monkeypatch):
+    client, ranking = database.connect(), open_run("wells")
+    outputs = client.get_run(ranking.provenance["mlflow_run"]).outputs.model_outputs
+    models = [client.get_logged_model(output.model_id) for output in outputs]
+    assert {model.name for model in models} >= {"linear_model", "forest_model", "boosted_model"}
+    table = pd.read_csv(tracked.source)
+    table.loc[0, ["Depth", "Zone"]] = np.nan
+    for model in models:
+        loaded = mlflow.pyfunc.load_model(model.artifact_location)
+        assert set(loaded.metadata.get_input_schema().input_names()) == set(ranking.consensus.index)
+        predicted = loaded.predict(table)
+        np.testing.assert_array_equal(predicted, ranking.read(model.name).final.predict(table))
+        assert np.corrcoef(predicted, table["Oil"])[0, 1] > 0.8
+
+
+def test_an_unchanged_study_loads_neither_dagster_nor_mlflow_nor_the_graph(tracked):
+    result = tracked.run(launcher=("-X", "importtime", "-m", "pipelines.cli"))
+    assert json.loads(result.out)["consensus"][0]["feature"] == "Length"
+    assert "unchanged since" in result.err
+    imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
+    assert "pandas" in imported
+    assert not imported & {"dagster", "mlflow", "ranking_ops.graph", "numba", "matplotlib"}
+    assert len(tracked.records()) == 2
+
+
+def test_a_material_change_is_posted_and_the_url_is_stored_nowhere(copied, web):
+    copied.configure(webhook=f"{web.url}/token123")
+    copied.write(copied.table(driver="Depth"))
+    record = copied.store_run()
+    assert [(post["event"], post["run"]) for post in web.posts] == [("material_change", record.run)]
+    files = [path for path in home.root().rglob("*") if path.is_file()]
+    assert not [path for path in files if b"token123" in path.read_bytes()]
+
+
+def test_keys_are_accepted_and_distinct():
+    names = ["a b", "a_b", "A_B", "a/b", "..", "孔隙度", "渗透率", "x" * 400, "Porosity"]
+    keys = safe_keys(names)
+    assert len({key.lower() for key in keys.values()}) == len(names)
+    assert keys["Porosity"] == "Porosity"
+    for key in keys.values():
+        mlflow.utils.validation._validate_metric(f"rank/{key}", 1.0, 0, 0)
+
+
+def test_users_text_is_no_markdown():
+    from markdown_it import MarkdownIt
+
+    text = "![x](http://a/b) *c* <b>d</b> `e` # f"
+    (paragraph,) = MarkdownIt().parseInline(metadata.escaped(text))
+    assert [(token.type, token.content) for token in paragraph.children] == [("text", text)]
