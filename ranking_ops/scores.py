@@ -25,7 +25,7 @@ class Metric:
         return merit.map(lambda value: float(f"{value:.10g}")).rank(ascending=False)
 
     def merit(self, table: pd.DataFrame) -> pd.Series:
-        """Scores on a scale like explained variance, each less its standard error, if it has one."""
+        """Scores on a scale like explained variance, each less its standard error if known."""
         score = table["score"]
         if self.best == "magnitude":
             return score.fillna(0) ** 2

@@ -1,5 +1,7 @@
 """Metrics of the tuned random forest."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -69,13 +71,8 @@ def rfe_forest(
     left = np.arange(sample.x.shape[1])
     order, skill = np.empty(len(left)), np.full(len(left), np.nan)
     while len(left):
-        kept = sample.only(left)
-        halves = each(
-            lambda half, kept=kept: tuned_forest(
-                kept, forest_tuning, ELIMINATION_TREES, seed + half
-            ),
-            range(2),
-        )
+        grow = partial(tuned_forest, sample.only(left), forest_tuning, ELIMINATION_TREES)
+        halves = each(grow, [seed, seed + 1])
         left = left[np.argsort(-sum(half.gain for half in halves), kind="stable")]
         order[left] = np.arange(1, len(left) + 1)
         skill[left[-1]] = np.mean([half.out_of_bag_skill for half in halves])

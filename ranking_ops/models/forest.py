@@ -123,7 +123,7 @@ def _tree_shap(forest: Forest, x: NDArray) -> NDArray:
 
 @step
 def forest_tuning(fold_designs: Fitted, *, seed: int) -> pd.DataFrame:
-    """Out-of-bag skill of six small forests, best first. Every later forest takes the best shape."""
+    """Out-of-bag skill of six small forests, best first. Later forests take the best shape."""
     sample = fold_designs.final.train
     most = int(np.clip(len(sample.x) // 4, 4, MAX_LEAVES))
     sample = sample.take(np.random.default_rng(seed).permutation(len(sample.x))[:TUNING_ROWS])

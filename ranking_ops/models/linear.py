@@ -23,7 +23,7 @@ class Lasso:
 
     @property
     def used(self) -> NDArray:
-        return self.slopes.any(axis=1)
+        return np.abs(self.slopes).sum(axis=1) > 0
 
     def predict(self, x: NDArray) -> NDArray:
         return x @ self.slopes + self.intercept

@@ -12,7 +12,17 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ranking_ops.models.spline_terms import (
-    ABSENT, FACTORS, FEATURE, HINGE, SHAPE, draw_shape, evaluate, inner, kernel, normal, nudge,
+    ABSENT,
+    FACTORS,
+    FEATURE,
+    HINGE,
+    SHAPE,
+    draw_shape,
+    evaluate,
+    inner,
+    kernel,
+    normal,
+    nudge,
 )  # fmt: skip
 
 NOVELTY = 3.0  # The urn's concentration.

@@ -15,7 +15,7 @@ class AnalysisSettings(Strict):
     consensus: Literal["evidence", "mean_rank"] = "evidence"
     """What orders the features: the vote weighted by evidence, or the plain mean of ranks."""
     weights: dict[str, NonNegativeFloat] = {}
-    """A metric's weight in the vote, in place of the one it earns. The earned ones sum to about 6."""
+    """A metric's weight in the vote, in place of the earned one. Those sum to at most 6.5."""
     keep: Names = []
     """Features that are always in the recommended subset."""
     prefer: Names = []

@@ -1,0 +1,159 @@
+"""Speed beside the same workflow on stock libraries, and at scale.
+
+Run `python -m benchmarks.speed [rank] [commands] [scale] [parts]` on an idle machine. `rank` and
+`commands` need the baseline in `../shared/baseline`.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.tables import show
+from ranking_ops import ConsensusSelector, rank
+
+BASELINE = Path(__file__).parents[2] / "shared" / "baseline" / "stock_libraries.py"
+COMMAND = [sys.executable, "-m", "pipelines.cli"]
+
+
+def table(rows, features, seed=42):
+    """Correlated features, some skewed, and a response with lines, curves and an interaction."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows, features))
+    x[:, 1:] += 0.5 * x[:, :-1]
+    fading = 0.75 ** np.arange(min(features, 12))
+    y = x[:, : len(fading)] @ fading + np.cos(1.5 * x[:, 1]) + 0.5 * x[:, 2] * x[:, 4]
+    x[:, ::3] = np.exp(0.6 * x[:, ::3])
+    return pd.DataFrame(x).add_prefix("x").assign(y=y + rng.normal(size=rows))
+
+
+def seconds(work, repeats=1):
+    def once():
+        start = perf_counter()
+        work()
+        return perf_counter() - start
+
+    return float(np.median([once() for _ in range(repeats)]))
+
+
+def process(*command, cwd=None):
+    return subprocess.run(command, check=True, capture_output=True, text=True, cwd=cwd).stdout
+
+
+def baseline(file):
+    """The total of its stages."""
+    if not BASELINE.is_file():
+        sys.exit("Skipped: the baseline is not in ../shared/baseline.")
+    return json.loads(process(sys.executable, BASELINE, file, "y").splitlines()[-1])["total"]
+
+
+def against_baseline(folder):
+    rank(table(200, 6, seed=0), "y")
+    rows = {}
+    for shape in [(200, 6), (2_000, 20), (10_000, 30)]:
+        frame = table(*shape)
+        frame.to_csv(folder / "table.csv", index=False)
+        stock = baseline(folder / "table.csv")
+        ours = seconds(lambda frame=frame: rank(frame, "y"), repeats=3)
+        rows["{:,} × {}".format(*shape)] = [stock, ours, stock / ours]
+    show("rank(), warm", pd.DataFrame(rows, ["Stock, s", "Ours, s", "Times faster"]).T)
+
+
+def commands(folder):
+    table(200, 6).to_csv(folder / "wells.csv", index=False)
+    (folder / "wells.yaml").write_text("source: wells.csv\nresponse: y\n")
+    stock = seconds(lambda: baseline(folder / "wells.csv"))
+
+    def timed(*arguments):
+        return seconds(lambda: process(*COMMAND, *arguments, cwd=folder))
+
+    ours = {"rank": timed("rank", "wells.csv", "--response", "y")}
+    ours["run, in a new home"] = timed("run", "wells.yaml")
+    ours["run, with nothing changed"] = timed("run", "wells.yaml")
+    table(200, 6, seed=1).to_csv(folder / "wells.csv", index=False)
+    os.utime(folder / "wells.csv", (0, 0))  # A file that was saved a moment ago is waited for.
+    ours["run, on new data"] = timed("run", "wells.yaml")
+    ours["--help"] = timed("--help")
+    result = pd.DataFrame({"Seconds": ours})
+    show(f"Whole processes (stock: {stock:.1f} s)", result.assign(Share=result["Seconds"] / stock))
+
+
+PEAK = """
+import sys, time, ranking_ops
+start = time.perf_counter()
+ranking_ops.rank(sys.argv[1], "y")
+status = open("/proc/self/status").read()
+print(time.perf_counter() - start, int(status.split("VmHWM:")[1].split()[0]) / 2**20)
+"""
+
+
+def scale(folder):
+    rows = {}
+    for shape in [(10_000, 50), (100_000, 50), (1_000_000, 50), (500, 2_000)]:
+        table(*shape).to_parquet(folder / "table.parquet")
+        measured = process(sys.executable, "-c", PEAK, folder / "table.parquet")
+        rows["{:,} × {:,}".format(*shape)] = list(map(float, measured.split()))
+    show("rank() from Parquet, with imports", pd.DataFrame(rows, ["Seconds", "Peak, GB"]).T)
+    frame = table(100_000, 50)
+    sampled_steps = ["folds", "information_matrix", "response_information", "shap_importance"]
+    sampled_steps += ["permutation_importance", "conditional_importance"]
+    unsampled = dict.fromkeys(sampled_steps, {"max_rows": len(frame)})  # noqa: RUF024
+    unsampled["shap_importance"] = {"max_rows": 10_000}
+    wide = table(500, 300)
+    cases = {
+        "100,000 × 50, rows sampled": (frame, unsampled),
+        "500 × 300, features shortlisted": (wide, {"fold_designs": {"max_features": 300}}),
+    }
+    shared = {}
+    for name, (data, options) in cases.items():
+        default, whole = (rank(data, "y", options=o).consensus.index[:10] for o in ({}, options))
+        shared[name] = len(set(default) & set(whole))
+    show("Top ten", pd.DataFrame({"Shared with the unsampled ranking": shared}))
+
+
+def parts(folder):
+    from ranking_ops.api import Walk
+    from ranking_ops.settings import Settings
+    from ranking_ops.sources.snapshot import take_snapshot
+
+    def read(file):
+        settings = Settings(source=str(file), response="y")
+        return Walk(settings, {"source": take_snapshot(settings)}, None)("raw_table")
+
+    def timings(frame):
+        x, names = frame.drop(columns="y"), list(frame.columns)
+        numbers = frame.to_csv(sep=" ", index=False, header=False)
+        frame.to_csv(folder / "t.csv", index=False)
+        frame.to_csv(folder / "t.txt", index=False, sep=";", decimal=",")
+        frame.to_parquet(folder / "t.parquet")
+        frame.to_excel(folder / "t.xlsx", index=False)
+        (folder / "t.dat").write_text("\n".join(["Title", str(len(names)), *names, numbers]))
+        head = "~V\nVERS. 2.0:\nWRAP. NO:\n~W\nNULL. -999.25:\n~C\n"
+        (folder / "t.las").write_text(head + "".join(f"{n}. :\n" for n in names) + "~A\n" + numbers)
+        kinds = {"CSV": "csv", "CSV with decimal commas": "txt", "Parquet": "parquet"}
+        kinds |= {"Excel": "xlsx", "Geo-EAS": "dat", "LAS": "las"}
+        times = {
+            f"Read {k}": seconds(lambda e=e: read(folder / f"t.{e}")) for k, e in kinds.items()
+        }
+        result = rank(frame, "y")
+        times["Explain one row"] = seconds(lambda: result.explain("1"))
+        times["Report, with its explanations"] = seconds(result.to_html)
+        times["ConsensusSelector.fit"] = seconds(lambda: ConsensusSelector().fit(x, frame["y"]))
+        return times
+
+    timings(table(200, 6, seed=0))
+    shapes = [(200, 6), (50_000, 20)]
+    show("Parts, s", pd.DataFrame({"{:,} × {}".format(*s): timings(table(*s)) for s in shapes}))
+
+
+if __name__ == "__main__":
+    sections = {"rank": against_baseline, "commands": commands, "scale": scale, "parts": parts}
+    for name in sys.argv[1:] or sections:
+        with tempfile.TemporaryDirectory() as scratch:
+            sections[name](Path(scratch))
