@@ -14,7 +14,7 @@ from ranking_ops.change import compare
 from ranking_ops.examples import wells
 
 REFRESHES = 100
-REFRESHES_WITH_A_DRIVER = 30
+REFRESHES_WITH_A_DRIVER = 20
 SIZES = (200, 400, 600)
 FIRST_SEED = 1000
 STRENGTH = 0.2

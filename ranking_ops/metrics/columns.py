@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 
 NO_NUMBER = Skipped("it needs a numeric or two-class response, and this one has more classes")
 CELLS_WORTH_THREADS = 100_000
+CELLS_WORTH_A_TASK = 5_000
 
 
 def lacks_number(analysis_table: pd.DataFrame) -> bool:
@@ -46,5 +47,6 @@ def strongest(strength: NDArray, count: int) -> NDArray:
 def each_if_large(
     task: Callable[[Item], Result], items: Sequence[Item], cells: int
 ) -> list[Result]:
-    """Run `task` on every item, on threads only if the work outweighs starting them."""
-    return each(task, items) if cells > CELLS_WORTH_THREADS else [task(item) for item in items]
+    """Run `task` on every item, on threads only if the work outweighs their overhead."""
+    is_large = cells > max(CELLS_WORTH_THREADS, CELLS_WORTH_A_TASK * len(items))
+    return each(task, items) if is_large else [task(item) for item in items]
