@@ -18,8 +18,16 @@ def is_whole(column: pd.Series) -> bool:
     return not any((np.floor(part) < part).any() for part in (values[:100], values))
 
 
-def varies(column: pd.Series) -> bool:
-    return bool(column.min() < column.max()) if column.count() else False
+def varies(column: pd.Series, rows: NDArray | None = None) -> bool:
+    """Whether the column has two different values, among `rows` if that mask is given."""
+    positions = np.arange(len(column)) if rows is None else np.flatnonzero(rows)
+    # A few rows nearly always settle it.
+    for part in (positions[:20], positions):
+        values = column.array.take(part)
+        known = np.asarray(values)[~values.isna()]
+        if (known != known[:1]).any():
+            return True
+    return False
 
 
 def decimal_years(dates: pd.Series) -> pd.Series:

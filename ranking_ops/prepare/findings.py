@@ -31,6 +31,7 @@ CHECKS = {
 }
 FIELDS = {"check": str, "column": str, "severity": str, "rows": int, "wells": str, "message": str}
 NAMED_WELLS = 10
+CONSIDERED_ROWS = 100
 FENCE = 2.5
 """How far outside P10 to P90 an extreme value lies, in widths of that range."""
 NOTABLE_SHIFT = 0.05
@@ -59,40 +60,46 @@ def findings(
 ) -> pd.DataFrame:
     """Extreme values, spikes at zero, duplicates and values out of range, most important first."""
     table, response = pd.DataFrame(clean_table), response_column(column_roles)
-    columns, index = dict(table.items()), table.index.to_numpy()
+    columns = dict(table.items())
     answered = columns[response].notna().to_numpy()
     are_amounts = column_roles.at[response, "kind"] == "number"
     y = columns[response].to_numpy()[answered] if are_amounts else None
-    ranked = ranked_columns(column_roles)
+    ranked, index = ranked_columns(column_roles), table.index.to_numpy()[answered]
     found = list(_out_of_range(table, ranges))
     for name in [*ranked, response] if are_amounts else ranked:
         if kind_of(columns[name]) == "number":
             values = columns[name].to_numpy()[answered]
-            found += _extreme_values(name, values, index[answered], y, name == response)
-            found += _zero_spike(name, values, index[answered])
+            found += _extreme_values(name, values, index, y, name == response)
+            found += _zero_spike(name, values, index)
     found += _repeats(columns, [response, *ranked], column_roles.attrs, answered)
     if column_roles.at[response, "kind"] == "category":
         found += _rare_classes(complete_rows[response])
     order = list(CHECKS)
     found.sort(key=lambda f: (not f.is_warning, order.index(f.check), -f.weight, f.column))
-    rows = [_row(finding, table, column_roles.attrs) for finding in found]
+    names = _well_names(found, table, column_roles.attrs)
+    rows = [_row(finding, names) for finding in found]
     for lost in complete_rows.attrs["lost_rows_differ"]:
         rows.append(("lost_rows_differ", "", "info", lost["rows"], "", lost["message"]))
     return pd.DataFrame(rows, columns=list(FIELDS)).astype(FIELDS)
 
 
-def _row(finding: Finding, table: pd.DataFrame, labels: dict) -> tuple:
+def _well_names(found: list[Finding], table: pd.DataFrame, labels: dict) -> dict[int, str]:
+    """What to call each row that a finding may name."""
     id_column, group = labels["id_column"], labels["group_column"]
-    shown = table[list({id_column, group} - {None})].loc[finding.rows[:200]]
+    rows = sorted({row for finding in found for row in finding.rows[:CONSIDERED_ROWS].tolist()})
+    shown = table[list({id_column, group} - {None})].loc[rows]
     names = row_names(shown, id_column)
     if not id_column:
         names = "row " + names
         if group:
             names = (as_text(shown[group]) + " (" + names + ")").fillna(names)
-    distinct = names.drop_duplicates()
-    wells = ", ".join(distinct[:NAMED_WELLS])
-    if len(distinct) > NAMED_WELLS or len(finding.rows) > len(shown):
-        wells += ", …"
+    return names.to_dict()
+
+
+def _row(finding: Finding, names: dict[int, str]) -> tuple:
+    distinct = list(dict.fromkeys(names[row] for row in finding.rows[:CONSIDERED_ROWS].tolist()))
+    more = len(distinct) > NAMED_WELLS or len(finding.rows) > CONSIDERED_ROWS
+    wells = ", ".join(distinct[:NAMED_WELLS] + ["…"] * more)
     severity = "warning" if finding.is_warning else "info"
     return finding.check, finding.column, severity, len(finding.rows), wells, finding.message
 
@@ -139,9 +146,7 @@ def _extreme_values(
     )
     shift = 0.0
     if y is not None and not is_response:
-        usual = np.flatnonzero(known & ~(excess > FENCE))
-        rows = np.concatenate([usual, far[::-1]])
-        without = _running_correlation(values[rows], y[rows])[len(usual) - 1 :][::-1]
+        without = _correlations_without(values, y, known, far)
         count = int(np.argmax(np.abs(without - without[0])))
         shift = abs(without[count] - without[0])
         if shift >= NOTABLE_SHIFT:
@@ -153,13 +158,18 @@ def _extreme_values(
     yield Finding("extreme_values", name, is_warning, index[far], message, shift + is_response)
 
 
-def _running_correlation(x: NDArray, y: NDArray) -> NDArray:
-    """Pearson's r of the first row, the first two rows, and so on."""
-    x, y, count = x - x[0], y - y[0], np.arange(1, len(x) + 1)
-    sum_x, sum_y = x.cumsum(), y.cumsum()
-    spread = ((x * x).cumsum() - sum_x**2 / count) * ((y * y).cumsum() - sum_y**2 / count)
-    shared = (x * y).cumsum() - sum_x * sum_y / count
-    return np.divide(shared, np.sqrt(np.abs(spread)), out=np.zeros(len(x)), where=spread > 0)
+def _correlations_without(values: NDArray, y: NDArray, known: NDArray, far: NDArray) -> NDArray:
+    """Pearson's r with all rows, without the first of `far`, without the first two, and so on."""
+    usual = known.copy()
+    usual[far] = False
+    a, b = values[usual], y[usual]
+    far_a, far_b = values[far] - a.mean(), y[far] - b.mean()
+    a, b = a - a.mean(), b - b.mean()
+    sums = np.array([len(a), 0, 0, a @ a, b @ b, a @ b])
+    added = np.column_stack([np.ones(len(far)), far_a, far_b, far_a**2, far_b**2, far_a * far_b])
+    n, sa, sb, saa, sbb, sab = np.vstack([added, sums])[::-1].cumsum(axis=0)[::-1].T
+    spread = np.sqrt(np.abs((saa - sa**2 / n) * (sbb - sb**2 / n)))
+    return np.divide(sab - sa * sb / n, spread, out=np.zeros(len(n)), where=spread > 0)
 
 
 def _zero_spike(name: str, values: NDArray, index: NDArray) -> Iterator[Finding]:

@@ -78,7 +78,7 @@ def _names_subject(said: tuple[str, ...], column: pd.Series) -> bool:
     if "index" in said and kind_of(column) == "number" and column.max() > 10 * len(column):
         return False
     # "Distance to well" and "New customer" only end in such a word.
-    return len(stem) < len(said) or words.SUBJECTS.issuperset(stem)
+    return len(stem) < len(said) or (words.WELLS | words.PEOPLE).issuperset(stem)
 
 
 def _subject_word(said: tuple[str, ...]) -> str:
@@ -86,7 +86,7 @@ def _subject_word(said: tuple[str, ...]) -> str:
 
 
 def _is_a_kind(word: str, column: pd.Series, distinct: int) -> bool:
-    """`Wellbore` as horizontal or vertical, or `Member` as 0 or 1, names only a kind."""
+    """`Wellbore` as horizontal or vertical, or `Student` as 0 or 1, names only a kind."""
     if kind_of(column) == "number":
         return word != "well" and distinct <= 2
     if word == "well" or distinct > (4 if word in words.WELLS else 12):
@@ -118,7 +118,7 @@ def _named_as_id(said: tuple[str, ...], column: pd.Series, variety: float, disti
 
 
 def _is_counter(name: str, column: pd.Series) -> bool:
-    """0, 1, 2, … or 1001, 1002, …, in any order. Days and depths count too, but are measurements."""
+    """0, 1, 2, … or 1001, 1002, …, in any order. Days and depths are measurements."""
     said = words.letters(name)
     if kind_of(column) != "number" or (words.AXES | words.AMOUNTS - {"n", "num", "number"}) & set(
         said

@@ -32,7 +32,7 @@ def usable_rows(
     for column in features:
         complete &= pd.notna(column.array)
     affordable = answered.sum() - complete.sum() <= AFFORDABLE_LOSS * answered.sum()
-    is_safe = affordable and complete.sum() >= LEAST_ROWS and varies(response[complete])
+    is_safe = affordable and complete.sum() >= LEAST_ROWS and varies(response, complete)
     return complete if missing == "listwise" or is_safe else answered, complete
 
 

@@ -25,7 +25,8 @@ def codes_by_column(columns: dict[str, NDArray]) -> dict[str, list[float]]:
 
 def _codes(values: NDArray, proven: Iterable[float]) -> list[float]:
     rest = values[np.isfinite(values)]
-    codes = _conventional(rest)
+    may_hold_one = len(rest) and (rest.min() <= -999 or rest.max() >= HUGE)
+    codes = _conventional(rest) if may_hold_one else []
     if codes:
         rest = rest[~np.isin(rest, codes)]
     for end in (np.min, np.max):
@@ -75,10 +76,9 @@ def _far_end(values: NDArray, end: float, proven: set[float]) -> list[float]:
     wrong_sign = end < 0 <= low or (high <= 0 < end and gap > span)
     if not span or not (wrong_sign or gap > span):
         return []
+    is_code = False
     if looks_like_one:
         is_code = (gap > 2 * span and (count > 1 or abs(end) >= 999)) or (wrong_sign and end <= -99)
-    else:
-        is_code = False
     if not is_code and end in proven:
         is_code = gap > 2 * span or (wrong_sign and abs(end) >= 99)
     if not is_code and count >= 3 and len(distinct := np.unique(rest)) >= MANY_VALUES:

@@ -32,7 +32,7 @@ class Kinship(Enum):
 
 def kinship(name: str, response: str) -> Kinship | None:
     said, target = w.words(name), w.words(response)
-    if _EARLIER.intersection(said) - set(target):
+    if _EARLIER.intersection(said) - set(target) or (_is_a_time(said) and not _is_a_time(target)):
         return None
     of_production = _is_production(target) or _mentions_production(target)
     if of_production and (_is_production(said) or _differ_by_fluid(said, target)):
@@ -63,6 +63,15 @@ def is_rate(name: str) -> bool:
 
 def is_total(name: str) -> bool:
     return bool({"total", "tot", "sum", "cnt", "count", "overall"}.intersection(w.words(name)))
+
+
+def _is_a_time(said: tuple[str, ...]) -> bool:
+    """`Producing days` and `FirstOilYear` are times. `Oil first year` and `Oil 90 days` are not."""
+    spans = {word for word in w.DURATIONS if len(word) > 3}
+    if len(said) < 2 or any(word.isdecimal() or word in {"per", *w.NUMBER_WORDS} for word in said):
+        return False
+    ends_in_one = said[-1] in spans and said[-2] not in w.ACCUMULATIONS | {"next"}
+    return ends_in_one or (said[0] in spans and said[0].endswith("s"))
 
 
 def _numerator(said: tuple[str, ...]) -> list[str]:
@@ -100,8 +109,7 @@ def _is_production(said: tuple[str, ...]) -> bool:
     if named & (w.HYDROCARBONS - {"liquid", "liq"} | _OUTPUT_UNITS):
         return True
     if named & w.PRODUCTION:
-        # "Producing days" is the time online.
-        return numbered or bool(named & _FLUIDS) or not named & w.DURATIONS
+        return True
     if named & _FLUIDS:
         # Water and liquid are also what is pumped in.
         return bool(named & (_HORIZONS - {"m"} | {"cut"}) or (numbered and len(named) == 1))
@@ -110,12 +118,13 @@ def _is_production(said: tuple[str, ...]) -> bool:
 
 def _mentions_production(said: tuple[str, ...]) -> bool:
     named = set(_numerator(said))
-    return bool(named & (_FLUIDS | w.PRODUCTION) and not named & w.INPUTS)
+    return bool(named & (w.HYDROCARBONS | w.PRODUCTION) and not named & w.INPUTS)
 
 
 def _differ_by_fluid(said: tuple[str, ...], target: tuple[str, ...]) -> bool:
     """`BORE_WAT_VOL` beside `BORE_OIL_VOL`. In a longer name, WI and GI are injected fluids."""
-    if len(said) != len(target):
+    # Water per foot is a frac design.
+    if len(said) != len(target) or "per" in said:
         return False
     fluids = _FLUIDS | {"wi", "gi"} if len(said) > 2 else _FLUIDS
     differences = [{one, other} for one, other in zip(said, target, strict=True) if one != other]

@@ -54,7 +54,7 @@ def _beside_amounts(column: pd.Series, y: NDArray, kin: Kinship | None) -> str |
         strength = abs(correlation(ranks(x), ranks(y)))
         if strength >= COPY and len(x) >= ROWS_FOR_ORDER:
             return f"it is a copy of the response, in any units (rank correlation {strength:.5f})"
-        if _is_rescaled(x, y):
+        if strength > 0.9 and _is_rescaled(x, y):
             return "it is the response in other units"
     else:
         strength = _share_explained(x, ranks(y)) ** 0.5 if kin else 0
@@ -112,7 +112,7 @@ def _share_explained(codes: NDArray, targets: NDArray) -> float:
     between = sum(
         (np.bincount(codes, part) ** 2 / np.maximum(counts, 1)).sum() for part in centred.T
     )
-    spare = max(len(codes) - np.count_nonzero(counts), 1)
+    spare = max(len(codes) - int(np.count_nonzero(counts)), 1)
     unexplained = 1 - between / (float((centred**2).sum()) or 1)
     return max(1 - unexplained * (len(codes) - 1) / spare, 0.0)
 

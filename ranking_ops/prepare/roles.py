@@ -206,11 +206,8 @@ def _set_aside_unusable(
         return [name for name in columns if found[name][0] in RANKED]
 
     def exclude_constants(rows: np.ndarray, reason: str) -> None:
-        first = np.flatnonzero(rows)[:50]
         for name in ranked():
-            if len(set(columns[name].array.take(first).dropna())) < 2 and not varies(
-                columns[name][rows]
-            ):
+            if not varies(columns[name], rows):
                 found[name] = "excluded", reason
 
     for name in ranked():

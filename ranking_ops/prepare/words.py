@@ -12,11 +12,12 @@ def _set(text: str) -> frozenset[str]:
 
 # What a row can be a sample of. Repeats of its id make a group.
 WELLS = _set("well wells wellbore bore borehole hole drillhole bhid dhid api uwi uwbi pozo")
-PEOPLE = _set(
-    "patient subject participant respondent person customer cust client user member student "
-    "employee emp passenger borrower applicant player animal account acct household"
+PEOPLE = _set("patient subject participant respondent person customer client user student player")
+# Alone, these are often amounts or kinds. They name someone only with an ID or a number after them.
+PARTIES = _set(
+    "cust member employee emp passenger borrower applicant animal account acct household"
 )
-SUBJECTS = WELLS | PEOPLE
+SUBJECTS = WELLS | PEOPLE | PARTIES
 ROWS = _set("row index idx sample record obs observation serial seq sl sr plug visit measurement")
 DOCUMENTS = _set(
     "file permit lease license licence order invoice transaction ticket loan policy claim case "

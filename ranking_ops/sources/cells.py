@@ -24,7 +24,6 @@ GAPS_AMONG_NUMBERS = ("-", "--", "---", "–", "—", ".", "none", "nil", "missi
 PROBED = 200
 FEW_LEVELS = 10
 MOST_LEVELS_MERGED = 2000
-_CODE = r"^(0\d+|\d{16,})$"
 
 
 @dataclass
@@ -81,8 +80,16 @@ def _are_codes(cells: Any, numbers: NDArray) -> bool:
     """Whether reading as numbers would lose leading zeros or digits of an id."""
     if (np.floor(numbers) < numbers).any():
         return False
-    suspects = pc.or_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 15))
-    return bool(pc.any(pc.match_substring_regex(pc.unique(cells.filter(suspects)), _CODE)).as_py())
+    widths = pc.binary_length(cells)
+    long = cells.filter(pc.greater(widths, 15))
+    if pc.any(pc.match_substring_regex(long, r"^\d+[1-9]$")).as_py():
+        return True
+    padded = cells.filter(pc.and_(pc.starts_with(cells, "0"), pc.greater(widths, 1)))
+    count = pc.sum(pc.match_substring_regex(padded, r"^\d+$")).as_py()
+    # One 08 among ordinary amounts is a slip.
+    return bool(count) and (
+        count > max(1, 0.02 * len(cells)) or len(pc.unique(widths.drop_null())) == 1
+    )
 
 
 def _measurements(
@@ -137,7 +144,7 @@ def _labels(name: str, texts: pd.Series, counts: NDArray, reading: Reading) -> p
     if len(texts) > MOST_LEVELS_MERGED:
         return texts
     texts = texts.str.normalize("NFC")
-    keys = texts.str.casefold().str.split().str.join(" ")
+    keys = texts.str.normalize("NFKC").str.casefold().str.rstrip(".\0").str.split().str.join(" ")
     if keys.isin(["true", "false"]).all():
         return texts.str.capitalize()
     # In codes such as a and A, or in random keys, case can be all that tells two apart.

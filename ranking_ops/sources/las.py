@@ -21,7 +21,7 @@ def read_las(text: bytes, reading: Reading) -> Columns:
     import lasio
 
     limits.check_shape(text.count(b"\n"), 1)
-    _check_end(text)
+    widths = _last_line_widths(text)
     try:
         # Given a string, lasio would open it as a path or a URL.
         log = lasio.read(io.StringIO(text.decode(), newline=None), mnemonic_case="preserve")
@@ -30,6 +30,13 @@ def read_las(text: bytes, reading: Reading) -> Columns:
         raise InputError(
             f"It is not valid LAS, or is cut short ({reason}). Export it again."
         ) from None
+    is_wrapped = "WRAP" in log.version and str(log.version["WRAP"].value).upper().startswith("Y")
+    # lasio would pour the values into the wrong curves.
+    if widths and not is_wrapped and len(log.curves) > max(widths) > 1:
+        raise InputError(
+            f"It names {len(log.curves)} curves, but its lines have {max(widths)} values. "
+            "Correct its ~C section."
+        )
     columns: Columns = {}
     for curve in log.curves:
         values = np.asarray(curve.data)
@@ -43,7 +50,8 @@ def read_las(text: bytes, reading: Reading) -> Columns:
     return columns
 
 
-def _check_end(text: bytes) -> None:
+def _last_line_widths(text: bytes) -> set[int]:
+    """How many values the last lines hold. Refuses a log that stops in the middle of one."""
     data = re.search(rb"(?im)(?:^|\r)\s*~A[^\r\n]*", text)
     if not data:
         raise InputError("It has no ~A section of data, as LAS 1.2 and 2.0 do. Export it again.")
@@ -53,3 +61,4 @@ def _check_end(text: bytes) -> None:
         raise cut_short(f"its last line has {len(rows[-1])} of {len(rows[-2])} values")
     if not ends_a_line(text):
         check_last_cell(text_column(row[-1] for row in rows))
+    return {len(row) for row in rows}

@@ -20,7 +20,7 @@ _GROUPED = r"[1-9]\d{0,2}(?:[G' ]\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}"
 _WHOLE_CELL = rf"^(?:(?:\d+|{_GROUPED})(?:D\d*)?|D\d+)(?:[eE][-+]?\d+)?$"
 _VALID = {
     ".": _WHOLE_CELL.replace("G", ",").replace("D", r"\."),
-    ",": _WHOLE_CELL.replace("G", ".").replace("D", ","),
+    ",": _WHOLE_CELL.replace("G", r"\.").replace("D", ","),
 }
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -62,23 +63,16 @@ def raw_table(
 
 def _as_utf8(content: bytes, encoding: str | None, reading: Reading) -> bytes:
     if encoding or not content.isascii():
-        from charset_normalizer import from_bytes
-
         try:
-            found = (
-                None
-                if encoding
-                else from_bytes(content, cp_isolation=ENCODINGS, threshold=9).best()
-            )
-            text = content.decode(encoding or (found.encoding if found else "utf_8"))
+            chosen = encoding or _encoding(content)
+            content = content.decode(chosen).removeprefix("\ufeff").encode()
         except (LookupError, UnicodeError):
             raise InputError(
                 f"It is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
                 f"Set `encoding`, or save it as {FORMATS}."
             ) from None
-        if found and found.encoding == "cp1252":
+        if chosen == "cp1252" and not encoding:
             reading.notes.append("The text is read as Windows-1252. `encoding` changes that.")
-        content = text.removeprefix("\ufeff").encode()
     if not content or content.isspace():
         raise InputError("It is empty. Export the table again.")
     start = content[:4096]
@@ -88,3 +82,11 @@ def _as_utf8(content: bytes, encoding: str | None, reading: Reading) -> bytes:
         )
     # Old DOS programs end a file with this mark.
     return content.removesuffix(b"\x1a")
+
+
+def _encoding(content: bytes) -> str:
+    """The first of `ENCODINGS` that fits. Tables are not prose, so how it reads is no guide."""
+    from charset_normalizer import from_bytes
+
+    fitting = from_bytes(content, cp_isolation=ENCODINGS, threshold=np.inf)
+    return min((match.encoding for match in fitting), key=ENCODINGS.index, default="utf_8")

@@ -1,0 +1,198 @@
+"""Roles on tables of many kinds. Each case adds one column to a plain table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ranking_ops import InputError
+
+N = 240
+RNG = np.random.default_rng(0)
+A, B, NOISE, OTHER = RNG.normal(size=(4, N))
+Y = 100 * np.exp(0.4 * A + 0.3 * B + 0.2 * NOISE)
+ROW = np.arange(N)
+SHUFFLED = RNG.permutation(N)
+WHOLE = 5000 + 7 * SHUFFLED + SHUFFLED % 5
+LOOSE = Y * np.exp(0.55 * OTHER)  # Its correlation with the response is about 0.65.
+CLOSE = Y * np.exp(0.2 * OTHER)  # And this one's, about 0.93.
+LENGTH = np.exp(0.3 * OTHER)
+
+
+def labels(prefix, numbers):
+    return [f"{prefix}{number}" for number in numbers]
+
+
+@pytest.fixture
+def roles(walk):
+    def of(columns, response="Oil12", y=Y, **settings):
+        frame = pd.DataFrame({"Rock": A, "Design": B, **columns, response: y})
+        return walk(frame, response, **settings)("column_roles")["role"]
+
+    return of
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Well", SHUFFLED * 3), ("UWI", labels("100/", ROW)), ("API14", 42e12 + WHOLE * 1e4),
+        ("WELLID", WHOLE), ("customerID", WHOLE), ("PassengerId", ROW + 1), ("id", WHOLE * 977),
+        ("Permit No", WHOLE), ("ENTITYID", WHOLE), ("Unnamed: 0", ROW * 2), ("index", WHOLE),
+        ("instant", ROW + 1), ("Pozo", labels("P", ROW)), ("Nummer", SHUFFLED + 1),
+        ("NDIC", 33_053_000_000 + WHOLE), ("Ticket", labels("T", ROW % 170)),
+        ("Surname", labels("S", ROW % 60)), ("Well Name", labels("W", np.minimum(ROW, 220))),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)  # fmt: skip
+def test_ids(name, values, roles):
+    assert roles({name: values})[name] == "id"
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("API", 30 + SHUFFLED % 20), ("GR_API", WHOLE), ("Casing ID", 4.5 + OTHER / 9),
+        ("Well Spacing", WHOLE), ("Distance to well", WHOLE), ("Fluid", WHOLE), ("Lipid", WHOLE),
+        ("Brittleness Index", WHOLE), ("Reynolds Number", WHOLE), ("Number of stages", WHOLE),
+        ("Depth", ROW + 1), ("Year", ROW + 1781), ("x1", ROW), ("Zq", np.sort(WHOLE)),
+        ("Zq", ROW + 250), ("Zq", np.sort(OTHER)), ("Zq", (1e4 + SHUFFLED) * 1e9),
+        ("FieldName", labels("F", ROW % 25)), ("store_id", ROW % 8), ("Loan", WHOLE),
+        ("Wellbore", np.where(OTHER > 0, "Horizontal", "Vertical")), ("Household", ROW % 6 + 1),
+        ("Member", labels("A", ROW % 4)), ("Wells", ROW % 6), ("Stage Number", ROW % 30),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)  # fmt: skip
+def test_inputs_that_look_like_ids(name, values, roles):
+    assert roles({name: values})[name] == "feature"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["CumGas", "cum_oil_bbl", "CUMWATER", "Oil24", "IP90", "EUR (MBOE)", "Peak gas rate", "GOR",
+     "Water cut", "First 6 months BOE", "Gas_mcf", "OilPerFoot", "12 month water", "Water12",
+     "Cum365", "Norm_Prod_1yr", "Oil first year", "WTR_PROD", "Best3MoOil", "Recovery Factor"],
+)  # fmt: skip
+def test_other_production_is_an_outcome_however_loosely_it_follows(name, roles):
+    assert roles({name: LOOSE})[name] == "outcome"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Water Saturation", "Oil Saturation", "Total Fluid (bbl)", "TotalWater_gal", "Frac water",
+     "Oil gravity", "Gas price", "OOIP", "Oil in place", "Producing days", "FirstProdYear",
+     "Cum water injected", "Gas lift rate", "Water depth", "Parent cum oil", "bbl/ft", "Ip",
+     "Water per ft", "Cum proppant", "Net oil pay", "Injection Rate", "Gas content", "DT"],
+)  # fmt: skip
+def test_real_inputs_stay_however_closely_they_follow(name, roles):
+    assert roles({name: CLOSE})[name] == "feature"
+
+
+@pytest.mark.parametrize(
+    ("response", "name", "values", "role"),
+    [
+        ("y", "q", (Y * 0.158987).round(2), "outcome"),
+        ("y", "q", np.log10(Y).round(3), "outcome"),
+        ("y", "q", -1 / Y, "outcome"),
+        ("y", "q", np.where(ROW % 3, Y, np.nan), "outcome"),
+        ("y", "q", pd.qcut(Y, 3, labels=["low", "mid", "high"]), "outcome"),
+        ("y", "q", np.median(Y) < Y, "outcome"),
+        ("y", "y_pred", LOOSE, "outcome"),
+        ("SalePrice", "PricePerSqft", LOOSE, "outcome"),
+        ("sales_2024", "sales_2023", LOOSE, "outcome"),
+        ("Revenue", "Total revenue YTD", LOOSE, "outcome"),
+        ("Cost", "Cost residual", OTHER, "outcome"),
+        ("Price", "Competitor price", CLOSE, "feature"),
+        ("Sales", "Sales year", CLOSE, "feature"),
+        ("Weight", "Baseline weight", CLOSE, "feature"),
+        ("median_house_value", "median_income", CLOSE, "feature"),
+        ("x9", "x1", CLOSE, "feature"),
+        ("sensor_2", "sensor_1", CLOSE, "feature"),
+        ("CO2", "CO", CLOSE, "feature"),
+        ("Porosity", "Oil", CLOSE, "feature"),
+        ("Oil12", "Gas", OTHER > 0, "feature"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_names_and_values_together(response, name, values, role, roles):
+    assert roles({name: values}, response)[name] == role
+
+
+def test_a_ratio_of_the_response_is_an_outcome_but_its_divisor_is_not(roles):
+    found = roles({"bbl/ft": Y / LENGTH, "Length": LENGTH})
+    assert list(found[["bbl/ft", "Length"]]) == ["outcome", "feature"]
+
+
+def test_parts_of_a_total_are_outcomes(roles):
+    parts = {"casual": WHOLE % 97, "registered": Y.round()}
+    found = roles(parts, "rides", sum(parts.values()))
+    assert list(found) == ["feature", "feature", "outcome", "outcome", "response"]
+
+
+@pytest.mark.parametrize(
+    "y",
+    [NOISE + OTHER, NOISE * OTHER, A + B, 20 * A + B, 50 * (ROW % 2) + A, NOISE > 0],
+    ids=range(6),
+)
+def test_a_function_of_real_inputs_is_no_leak(y, roles):
+    found = roles({"x1": NOISE, "x2": OTHER, "x3": ROW % 2}, "y", y)
+    assert set(found.drop("y")) == {"feature"}
+
+
+def test_outcomes_of_a_class(roles):
+    left = Y > 110
+    columns = {
+        "Status": np.where(left, "gone", "here"),
+        "Churn reason": np.where(left, labels("r", ROW % 5), None),
+        "Churn campaign": ROW % 2,
+    }
+    found = roles(columns, "Churn", left)
+    assert list(found[list(columns)]) == ["outcome", "outcome", "feature"]
+
+
+def test_free_text_constants_and_sparse_columns_are_excluded(roles):
+    columns = {
+        "Remarks": labels("the pump was changed on the day ", ROW),
+        "Same": 1,
+        "Empty": np.nan,
+        "Core": np.where(ROW < 100, A, np.nan),
+        "Set": np.where(ROW % 4, "train", "test"),
+    }
+    assert set(roles(columns)[list(columns)]) == {"excluded"}
+    assert roles(columns, min_coverage=0.4)["Core"] == "feature"
+
+
+def test_coordinates(roles):
+    names = ["Surface Lat", "LONGITUDE", "X (m)", "Y (m)", "Lat Length"]
+    found = roles(dict.fromkeys(names, OTHER))
+    assert list(found[names]) == ["coordinate"] * 4 + ["feature"]
+
+
+@pytest.mark.parametrize("name", ["Well", "WELL_NAME", "patient_id"])
+def test_samples_within_wells_are_grouped(name, roles):
+    wells = {name: labels("W", ROW // 20)}
+    assert roles(wells)[name] == "group"
+    assert roles(wells | {"Unnamed: 0": ROW})[name] == "group"
+    assert roles(wells | {"API": 42e8 + WHOLE})[name] == "id"
+    assert roles(wells, group=False)[name] == "id"
+    assert roles(wells, features=[name])[name] == "feature"
+
+
+def test_settings_win(roles):
+    columns = {"Well": ROW, "CumOil": LOOSE, "Core": np.where(ROW < 50, A, np.nan), "Same": 1}
+    named = roles(columns, features=["well", "cumoil ", "Core", "Same"])
+    assert list(named) == ["excluded"] * 2 + ["feature"] * 3 + ["excluded", "response"]
+    changed = roles(columns, roles={"CumOil": "feature", "Rock": "outcome"}, exclude="Design")
+    assert list(changed[["CumOil", "Rock", "Design"]]) == ["feature", "outcome", "excluded"]
+    assert roles(columns, split={"column": "rock", "reference": 1})["Rock"] == "excluded"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"exclude": ["Rok"]}, "Did you mean 'Rock'"),
+        ({"features": ["Oil12"]}, "is the response"),
+        ({"group": "Rock", "roles": {"Design": "group"}}, "Only one"),
+    ],
+)
+def test_bad_settings(settings, message, roles):
+    with pytest.raises(InputError, match=message):
+        roles({}, **settings)

@@ -1,0 +1,101 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ranking_ops import InputError
+
+
+def column(cells, delimiter=";"):
+    return f"x{delimiter}y\n" + "".join(f"{c}{delimiter}{i}\n" for i, c in enumerate(cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1,234.5", "12", "1,000"], [1234.5, 12, 1000]),
+        (["1.234,5", "12", "1.000"], [1234.5, 12, 1000]),
+        (["0,125", "1,250", "2,500"], [0.125, 1.25, 2.5]),
+        (["1'234.5", "1 234.5", "1,23,456"], [1234.5, 1234.5, 123456]),
+        (["(3.5)", "3.5-", "−3.5", "+3.5", "1e3"], [-3.5, -3.5, -3.5, 3.5, 1000]),
+        (["$1,200.50", "-$3", "$7"], [1200.5, -3, 7]),
+        (["12.5%", "7 %", "3"], [12.5, 7, 3]),
+        (["１２.５", "2", "3"], [12.5, 2, 3]),
+        (["1.5", "#N/A", "-", "NULL", "2.5"], [1.5, np.nan, np.nan, np.nan, 2.5]),
+        (["12", "08", "135", "7"], [12, 8, 135, 7]),
+    ],
+)
+def test_numbers_as_people_write_them(cells, numbers, read):
+    np.testing.assert_array_equal(read(column(cells))["x"], numbers)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["007", "012", "120"],
+        ["05001097530000", "42001097530000"],
+        ["12345678901234567891", "12345678901234567892"],
+        ["154 N", "151 N", "149 N"],
+        ["12 ft", "4 m", "9 ft", "3 m"],
+        ["0", "1", "2", "3+"] * 5,
+        ["41/64", "20/64"],
+        ["18.00.00", "19.00.00"],
+        ["None", "Gel", "Slick"],
+        ["A", "a", "A", "a", "A"],
+    ],
+)
+def test_labels_stay_as_written(cells, read):
+    assert list(read(column(cells))["x"]) == cells
+
+
+def test_a_stray_word_is_a_gap_and_is_reported(read):
+    table = read(column(["1.5", "2.5", "see log", "3.5"]))
+    np.testing.assert_array_equal(table["x"], [1.5, 2.5, np.nan, 3.5])
+    assert any("'see log'" in note for note in table.attrs["notes"])
+
+
+def test_spellings_of_a_label_are_merged(read):
+    table = read(column(["Sand", "Sand", "SAND ", "sand.", "Shale"] * 3))
+    assert list(table["x"]) == ["Sand", "Sand", "Sand", "Sand", "Shale"] * 3
+
+
+def test_a_comma_that_could_be_either_mark_needs_the_setting(read):
+    text = column(["1,234", "5,678"])
+    with pytest.raises(InputError, match=r"'1,234'.*`decimal`"):
+        read(text)
+    assert list(read(text, decimal=",")["x"]) == [1.234, 5.678]
+    assert list(read(text, decimal=".")["x"]) == [1234, 5678]
+
+
+def test_other_columns_settle_the_mark(read):
+    assert list(read("x;y\n1.234;0,5\n5.678;1,5\n")["x"]) == [1234, 5678]
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d-%b-%y", "%B %d, %Y",
+     "%m/%d/%y", "%m/%d/%Y %I:%M %p", "%Y-%m-%dT02:00:00+02:00"],
+)  # fmt: skip
+def test_dates_as_people_write_them(form, read):
+    dates = pd.to_datetime(["2021-03-04", "2020-12-25", "1999-01-02"])
+    assert list(read(column(dates.strftime(form)))["x"]) == list(dates)
+
+
+def test_dates_that_could_be_either_order_need_the_setting(read):
+    text = column(["01/02/2024", "03/04/2024"])
+    with pytest.raises(InputError, match=r"01/02/2024.*`date_order`"):
+        read(text)
+    assert list(read(text, date_order="dmy")["x"].dt.month) == [2, 4]
+    assert list(read(text, date_order="mdy")["x"].dt.month) == [1, 3]
+
+
+def test_monthly_dates_need_no_setting(read):
+    assert list(read(column(["2/1/2024", "3/1/2024"]))["x"].dt.month) == [2, 3]
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=3, max_size=9))
+def test_floats_in_an_object_column_keep_their_values(walk, numbers):
+    frame = pd.DataFrame({"x": pd.Series([*numbers, 1.234, "0,5"], dtype=object), "y": 1})
+    assert list(walk(frame)("raw_table")["x"]) == [*numbers, 1.234, 0.5]

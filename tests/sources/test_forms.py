@@ -1,0 +1,123 @@
+"""One table, saved in many ways, gives one analysis table."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+
+def csv(table, **options):
+    return table.to_csv(index=False, **options).encode()
+
+
+def workbook(sheets, **options):
+    content = io.BytesIO()
+    with pd.ExcelWriter(content, engine="openpyxl") as writer:
+        for name, table in sheets.items():
+            table.to_excel(writer, sheet_name=name, index=False, **options)
+    return content.getvalue()
+
+
+def zipped(content):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("folder/wells", content)
+    return packed.getvalue()
+
+
+def with_line(table, position, line):
+    lines = csv(table).splitlines()
+    lines.insert(position, line)
+    return b"\n".join(lines) + b"\n"
+
+
+def grouped(table, thousands, decimal):
+    marks = str.maketrans({",": thousands, ".": decimal})
+    return table.map(lambda v: f"{v:,}".translate(marks) if isinstance(v, float) else v)
+
+
+def whole_and_grouped(table):
+    return table.assign(Oil12=table["Oil12"].map("{:,.0f}".format))
+
+
+FORMS = {
+    "csv": csv,
+    "parquet": lambda t: t.to_parquet(),
+    "excel": lambda t: workbook({"Wells": t}),
+    "excel, offset": lambda t: workbook({"Wells": t}, startrow=3, startcol=2),
+    "excel, second sheet": lambda t: workbook({"Notes": pd.DataFrame({"a": range(99)}), "W": t}),
+    "excel, numbers as text": lambda t: workbook({"Wells": grouped(t, ".", ",")}),
+    "gzip": lambda t: gzip.compress(csv(t)),
+    "bzip2": lambda t: bz2.compress(csv(t)),
+    "xz": lambda t: lzma.compress(csv(t)),
+    "zstd": lambda t: pa.compress(csv(t), "zstd", asbytes=True),
+    "zip": lambda t: zipped(csv(t)),
+    "zipped excel": lambda t: zipped(workbook({"Wells": t})),
+    "semicolons": lambda t: csv(t, sep=";"),
+    "tabs": lambda t: csv(t, sep="\t"),
+    "bars": lambda t: csv(t, sep="|"),
+    "aligned with spaces": lambda t: t.to_string(index=False).encode() + b"\n",
+    "decimal commas": lambda t: csv(t, sep=";", decimal=","),
+    "quoted decimal commas": lambda t: csv(t, decimal=","),
+    "thousands commas": lambda t: csv(grouped(t, ",", ".")),
+    "whole thousands": lambda t: csv(whole_and_grouped(t), sep="\t"),
+    "thousands points": lambda t: csv(grouped(t, ".", ","), sep=";"),
+    "thousands spaces": lambda t: csv(grouped(t, "\u202f", ","), sep=";"),
+    "title rows": lambda t: b"Field report, 2024\nResponse,Oil12\n\n" + csv(t),
+    "group row": lambda t: b",Rock" * 14 + b"\n" + csv(t),
+    "unit row": lambda t: with_line(t, 1, b",,%,nD,,wt%,,API,ft,,lb/ft,bbl/ft,ft,deg,bbl"),
+    "blank rows": lambda t: with_line(t, 5, b"\n  \n" + b"," * 14),
+    "comment": lambda t: with_line(t, 5, b"# checked, twice"),
+    "repeated header": lambda t: with_line(t, 30, csv(t).splitlines()[0]),
+    "total row": lambda t: csv(t) + b"Total" + b"," * 14 + b"%d\n" % t["Oil12"].sum(),
+    "footer": lambda t: csv(t) + b"\nSource: state records",
+    "trailing separators": lambda t: csv(t).replace(b"\n", b",\n"),
+    "trailing separators below": lambda t: csv(t).replace(b"\n", b",\n").replace(b",\n", b"\n", 1),
+    "spaces after separators": lambda t: csv(t, quoting=1).replace(b",", b", "),
+    "stray spaces in names": lambda t: csv(t.rename(columns=" {} ".format)),
+    "carriage returns": lambda t: csv(t, lineterminator="\r"),
+    "no last line break": lambda t: csv(t).rstrip(),
+    "byte order mark": lambda t: csv(t).decode().encode("utf-8-sig"),
+    "windows-1252": lambda t: csv(t).decode().encode("cp1252"),
+    "utf-16": lambda t: csv(t, sep="\t").decode().encode("utf-16"),
+    "spreadsheet errors": lambda t: csv(t, na_rep="#DIV/0!"),
+    "a word for gaps": lambda t: csv(t, na_rep="not logged"),
+    "-999.25": lambda t: csv(t, na_rep="-999.25"),
+    "reversed columns": lambda t: csv(t.iloc[:, ::-1]),
+    "saved with its index": lambda t: t.to_csv().encode(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_table(form, wells, walk, tmp_path):
+    assert wells["GammaRay"].isna().any()
+    (tmp_path / "wells").write_bytes(FORMS[form](wells))
+    steps = walk(tmp_path / "wells", "Oil12")
+    names = [*sorted(wells.columns.drop(["Well", "Oil12"])), "Oil12"]
+    expected = wells.dropna()[names].astype({"Landing": "category"})
+    pd.testing.assert_frame_equal(steps("analysis_table"), expected)
+    assert list(steps("row_labels")["id"]) == list(wells.dropna()["Well"])
+
+
+def test_the_response_is_found_in_another_case_and_without_its_unit(wells, walk, tmp_path):
+    (tmp_path / "w.csv").write_bytes(csv(wells.rename(columns={"Oil12": "OIL12 (bbl)"})))
+    roles = walk(tmp_path / "w.csv", " oil12")("column_roles")
+    assert list(roles.loc["OIL12 (bbl)", ["role", "unit"]]) == ["response", "bbl"]
+
+
+def test_a_unit_row_is_kept(wells, walk, tmp_path):
+    (tmp_path / "w.csv").write_bytes(FORMS["unit row"](wells))
+    units = walk(tmp_path / "w.csv", "Oil12")("summary_statistics")["unit"]
+    assert list(units[["Porosity", "ProppantPerFoot", "Stages"]]) == ["%", "lb/ft", ""]
+
+
+@pytest.mark.parametrize("sheet", ["second", 2])
+def test_a_sheet_can_be_chosen(sheet, wells, read):
+    content = workbook({"First": wells, "Second": wells.head(20)})
+    assert len(read(content, "Oil12")) == 60
+    assert len(read(content, "Oil12", sheet=sheet)) == 20

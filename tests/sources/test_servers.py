@@ -1,0 +1,127 @@
+"""PostgreSQL and S3, each started here on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import traceback
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import sqlalchemy as sa
+
+from ranking_ops import InputError
+
+pytestmark = pytest.mark.server
+
+PASSWORD = "p@ss/w0rd#1"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def postgres(wells):
+    initdb = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    )
+    if not initdb:
+        pytest.skip("PostgreSQL is not installed")
+    # PostgreSQL refuses to run as root.
+    user, port = "postgres" if os.geteuid() == 0 else None, free_port()
+    with tempfile.TemporaryDirectory() as folder:
+
+        def run(program, *arguments):
+            command = [Path(initdb).with_name(program), "-D", "data", *arguments]
+            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
+
+        Path(folder, "password").write_text(PASSWORD)
+        if user:
+            for path in (folder, Path(folder, "password")):
+                shutil.chown(path, user)
+        run("initdb", "-U", "ann", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "-N")
+        run("pg_ctl", "start", "-w", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
+        try:
+            url = sa.URL.create(
+                "postgresql+psycopg", "ann", PASSWORD, "127.0.0.1", port, "postgres"
+            )
+            engine = sa.create_engine(url, poolclass=sa.NullPool)
+            wells.to_sql("wells", engine, index=False, dtype={"TOC": sa.Numeric(6, 3)})
+            with engine.begin() as connection:
+                connection.exec_driver_sql("CREATE SEQUENCE counter")
+            yield f"127.0.0.1:{port}/postgres"
+        finally:
+            run("pg_ctl", "stop", "-m", "immediate")
+
+
+@pytest.mark.parametrize("login", ["ann", "ann:${PGPASSWORD}"])
+def test_postgres(login, postgres, wells, walk, monkeypatch):
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    query = """SELECT *, DATE '2020-03-04' AS spud FROM wells WHERE "Well" LIKE 'W%';"""
+    steps = walk(f"postgresql://{login}@{postgres}", "Oil12", query=query)
+    expected = wells.assign(spud=pd.Timestamp("2020-03-04").as_unit("us"))
+    pd.testing.assert_frame_equal(steps("raw_table"), expected)
+    assert "w0rd" not in repr(steps("source"))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "WITH gone AS (DELETE FROM wells RETURNING *) SELECT * FROM gone",
+        "SELECT nextval('counter')",
+    ],
+)
+def test_postgres_is_read_only(query, postgres, walk, monkeypatch):
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    with pytest.raises(InputError, match=r"read-only|data-modifying"):
+        walk(f"postgresql://ann@{postgres}", query=query)
+    assert len(walk(f"postgresql://ann@{postgres}", query="SELECT * FROM wells")("raw_table")) == 60
+
+
+def test_a_wrong_password_is_not_shown(postgres, walk):
+    wrong = "not-the-one"
+    with pytest.raises(InputError, match="authentication failed") as caught:
+        walk(f"postgresql://ann:{wrong}@{postgres}", query="SELECT 1")
+    assert wrong not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.fixture
+def bucket(monkeypatch, tmp_path):
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    port = free_port()
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name, value in {
+        "AWS_ACCESS_KEY_ID": "test-key",
+        "AWS_SECRET_ACCESS_KEY": "test-secret",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": str(tmp_path / "none"),
+        "AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "none"),
+        "no_proxy": "127.0.0.1",
+    }.items():
+        monkeypatch.setenv(name, value)
+    server = ThreadedMotoServer("127.0.0.1", port, verbose=False)
+    server.start()
+    yield boto3.Session().resource("s3").create_bucket(Bucket="field")
+    server.stop()
+
+
+def test_s3_is_read_afresh_each_time(bucket, wells, walk):
+    for rows in (60, 30):
+        bucket.put_object(Key="in/wells.parquet", Body=wells.head(rows).to_parquet())
+        steps = walk("s3://field/in/wells.parquet", "Oil12")
+        pd.testing.assert_frame_equal(steps("raw_table"), wells.head(rows))
+        assert steps("source").date
+    with pytest.raises(InputError, match="no such file"):
+        walk("s3://field/absent.csv")
+    with pytest.raises(InputError, match="folder"):
+        walk("s3://field/in")
