@@ -8,10 +8,7 @@ from ranking_ops.graph import step
 from ranking_ops.values import Fitted
 
 DRAWS = 1000
-# Set by simulation: how the noise of an effect compares with that of a regression slope.
-NOISE = 1.5
-RELATIVE_NOISE = 1.0
-LEAST_NOISE = 0.01
+LEAST_NOISE = 0.01  # However long the table, the models themselves vary this much.
 
 
 @step
@@ -26,13 +23,13 @@ def rank_intervals(
     """A 90% interval for each rank, from re-ranking effects that are jittered by their noise.
 
     An effect is the share of the response's standard deviation that the feature adds. Its noise
-    comes from the unexplained variance and the number of independent units.
+    is that of a regression slope, plus that of the feature's own spread, over independent units.
     """
     tests = driver_tests.loc[feature_order.index]
     added = np.sqrt(tests["importance"].fillna(0).clip(0).to_numpy() / 2)
     effect = isotonic_regression(added, increasing=False).x
     unexplained = 1 - model_skill.table.at["blend", "skill"]
-    variance = (NOISE**2 * unexplained + (RELATIVE_NOISE * effect) ** 2) / folds["unit"].nunique()
+    variance = (unexplained + effect**2) / folds["unit"].nunique()
     noise = np.sqrt(variance + LEAST_NOISE**2)
     jittered = np.abs(
         effect + noise * np.random.default_rng(seed).normal(size=(DRAWS, len(effect)))
