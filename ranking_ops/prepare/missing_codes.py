@@ -67,11 +67,11 @@ def _far_end(values: NDArray, end: float, proven: set[float]) -> list[float]:
     if end == 0 or not (looks_like_one or end.is_integer()):
         return []
     at_end = np.abs(values - end) <= 2 if looks_like_one and end > 0 else values == end
-    count = np.count_nonzero(at_end)
+    count = int(at_end.sum())
     if count == len(values) or (count < 3 and not looks_like_one and end not in proven):
         return []
     rest = values[~at_end]
-    low, high = rest.min(), rest.max()
+    low, high = float(rest.min()), float(rest.max())
     gap, span = max(low - end, end - high), high - low
     wrong_sign = end < 0 <= low or (high <= 0 < end and gap > span)
     if not span or not (wrong_sign or gap > span):
@@ -90,5 +90,5 @@ def _far_end(values: NDArray, end: float, proven: set[float]) -> list[float]:
         else:
             # Real amounts can be large and repeated, so a high code needs far more proof.
             is_code = gap > 2 * span if end < 0 else gap > 20 * span and count > 0.05 * len(values)
-    few = len(run := np.unique(values[at_end])) <= 3
-    return run.tolist() if is_code and few else []
+    run = np.unique(values[at_end])
+    return run.tolist() if is_code and len(run) <= 3 else []

@@ -40,9 +40,13 @@ def unpacked(content: bytes) -> bytes:
 
 
 def _inflated(content: bytes, opener: Callable[[io.BytesIO], Any]) -> bytes:
-    stream = opener(io.BytesIO(content))
+    packed = io.BytesIO(content)
+    stream = opener(packed)
     start = stream.read(_KEPT_UNCOUNTED)
     size = len(start)
+    # A table packs evenly, so its start shows at once whether the whole is far too large.
+    if size == _KEPT_UNCOUNTED:
+        limits.check_size(int(0.8 * size * len(content) / packed.tell()))
     # A large file is measured before it is kept, so that refusing one takes no memory.
     while chunk := stream.read(1 << 22):
         size += len(chunk)

@@ -4,10 +4,11 @@ import zipfile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from ranking_ops import InputError
-from ranking_ops.sources import limits
+from ranking_ops.sources import archives, limits
 
 ROWS = "".join(f"{i},{i * 7 % 13},{1000 + i * 1.37:.2f}\n" for i in range(30))
 TABLE = "a,b,y\n" + ROWS
@@ -89,6 +90,12 @@ def test_the_unpacked_size_is_limited(read, monkeypatch):
     for content in (large, gzip.compress(large), archive.getvalue()):
         with pytest.raises(InputError, match="larger than"):
             read(content)
+
+
+def test_a_large_packed_file_is_measured_and_then_read_whole(read, monkeypatch):
+    monkeypatch.setattr(archives, "_KEPT_UNCOUNTED", 100)
+    assert len(read(gzip.compress(TABLE.encode()))) == 30
+    assert len(read(pa.compress(TABLE.encode(), "zstd", asbytes=True))) == 30
 
 
 def test_a_far_cell_in_a_workbook_is_refused_before_loading(read):
