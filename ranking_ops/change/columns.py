@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ranking_ops.change.items import Item, Run
+from ranking_ops.change.items import Item, Run, units_of
 from ranking_ops.change.rows import Match, numbers
 from ranking_ops.screening.buckets import PSI_LEVEL, bucket_count
 from ranking_ops.screening.divergence import Divergence
@@ -95,12 +95,8 @@ def drifts(old: Run, new: Run, match: Match) -> Iterator[Item]:
     same_kind = new.roles.index[kinds == new.roles["kind"]]
     names = [name for name in same_kind if name in old.analysis and name in new.analysis]
     level = min(PSI_LEVEL, TABLE_LEVEL / max(len(names), 1))
-    groups = [run.labels.get("group") for run in (old, new)]
-    units = None
-    if groups[0] is not None and groups[1] is not None:
-        tables = zip(groups, (old.table, new.table), strict=True)
-        labels = pd.concat([group.reindex(table.index) for group, table in tables])
-        units = pd.factorize(labels, use_na_sentinel=False)[0]
+    groups = pd.concat([old.groups, new.groups])
+    units = units_of(groups) if groups.notna().any() else None
     added = np.full(len(new.table), -1)
     added[match.added] = 1
     for name in names:

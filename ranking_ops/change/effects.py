@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtr
 
-from ranking_ops.change.items import Item, Run
+from ranking_ops.change.items import Item, Run, units_of
 from ranking_ops.change.rows import Match
 from ranking_ops.prepare.encoding import is_category
 from ranking_ops.prepare.transforms import normal_scores, vote_targets
@@ -34,8 +34,7 @@ def effect_changes(new: Run, match: Match) -> Iterator[Item]:
         [rng.permutation(np.flatnonzero(s))[:MOST_ROWS] for s in (~is_added, is_added)]
     )
     table, is_added = new.analysis.iloc[rows], is_added[rows]
-    groups = new.labels.get("group", pd.Series(np.arange(len(new.labels))))
-    unit = pd.factorize(groups.iloc[rows], use_na_sentinel=False)[0]
+    unit = units_of(new.groups.loc[table.index])
     units = min(len(np.unique(unit[side])) for side in (~is_added, is_added))
     if units < FEWEST_UNITS:
         return

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from math import nan
 from typing import Self
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ranking_ops.results import Results
 
@@ -47,6 +49,18 @@ class Run:
             results["consensus_rank"],
             results["study_verdict"].iloc[0],
         )
+
+    @property
+    def groups(self) -> pd.Series:
+        """The group of each row of the clean table, missing where it has none."""
+        name = self.labels.attrs.get("group_column")
+        return self.table[name] if name else pd.Series(nan, self.table.index)
+
+
+def units_of(groups: pd.Series) -> NDArray:
+    """A number for each independent unit. A row without a group stands alone."""
+    codes = pd.factorize(groups)[0]
+    return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
 
 
 def listed(names: Iterable[object], count: int) -> str:

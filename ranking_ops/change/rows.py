@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ranking_ops.change.items import Item, Run, counted, listed
+from ranking_ops.change.items import NAMED, Item, Run, counted, listed
+from ranking_ops.prepare.analysis import row_names
 
 STEP = 2.0**-40
 COLUMN_SETS = 8
@@ -103,8 +104,7 @@ def row_changes(old: Run, new: Run, match: Match) -> Iterator[Item]:
     sizes = f"{len(old.table):,}", f"{len(new.table):,}"
 
     def item(kind: str, run: Run, rows: NDArray, material: bool = False, where: str = "") -> Item:
-        table = run.table
-        names = table[match.id_column].iloc[rows] if match.id_column else table.index[rows] + 1
+        names = row_names(run.table.iloc[rows[:NAMED]], match.id_column)
         which = ("" if match.id_column else "number ") + listed(names, len(rows))
         message = f"{counted(len(rows), 'row')} {kind}{where}: {which}."
         return Item(f"rows_{kind}", "rows", material, message, *sizes, len(rows))

@@ -48,6 +48,12 @@ def test_rows_added_removed_and_revised(run, ids):
         assert "2 rows revised in Oil12: W-0021, W-0031." in set(changes["message"])
 
 
+def test_numeric_ids_are_named_as_written(run):
+    table = TABLE.assign(Well=5001097530000 + TABLE.index)
+    changes = compare(run(table.head(479), id="Well"), run(table, id="Well"))
+    assert "1 row added: 5001097530479." in set(changes["message"])
+
+
 def test_losing_many_rows_is_material(run, previous):
     assert material(compare(previous, run(OLD.head(300)))) == {("rows_removed", "rows")}
 

@@ -119,7 +119,7 @@ def test_every_table_survives_parquet(frame, steps, rng, model_free, tmp_path, k
         "classes": frame.assign(y=rng.choice(list("uvw"), 300)),
     }[kind]
     read = steps(table, group=np.arange(len(table)) // 2)
-    matrices = [name for name in read.steps if name.endswith("_matrix")]
+    matrices = [n for n, s in read.steps.items() if n.endswith("_matrix") and s.stage == "metrics"]
     for name in [*model_free, *matrices, "least_squares", "response_information"]:
         if not isinstance(value := read(name), Skipped):
             value.to_parquet(tmp_path / "table")
