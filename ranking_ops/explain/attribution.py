@@ -14,6 +14,7 @@ from ranking_ops.models.forest import ForestModel
 from ranking_ops.values import Fitted, Skipped, noted
 
 COALITIONS = 254  # Every subset of up to eight features, so that small tables are exact.
+WEAKER = 0.1
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,9 @@ def shap_explainer(
     name, model = ("own", own_model) if isinstance(own_model, Fitted) else ("forest", forest_model)
     table = pd.DataFrame({"feature": model.final.coding.names})
     table.attrs = credit(name, model_skill.table)
+    best = model_skill.table["skill"].max()
+    if best - table.attrs["skill"] > WEAKER:
+        noted(table, f"The best model reaches {best:.2f}, so read these values as rough.")
     if name == "forest":
         return Fitted(table, [], TreeShap(model.final))
     rows = analysis_table.sample(min(background_rows, len(analysis_table)), random_state=seed)

@@ -12,26 +12,31 @@ from ranking_ops.models.fitting import TableModel
 from ranking_ops.prepare.encoding import is_category
 
 LEVELS = 12
+YEARS = (1900, 2100)
 
 
 def grid_of(column: pd.Series, kind: str, shares: NDArray) -> pd.DataFrame:
     """A row for each value to try: its `value`, `label`, and the `share` of rows nearest to it.
 
-    Numbers are tried at the quantiles `shares`, or at every value if there are no more than that.
-    Text is tried at its commonest levels, and has no `value`.
+    Numbers are tried at the quantiles `shares`, or at every value in their span if they are discrete,
+    or at both extremes if nearly all are equal. Text is tried at its commonest levels.
     """
     if is_category(column):
         counts = column.value_counts().sort_index().nlargest(LEVELS)
         levels = {"value": np.nan, "label": counts.index.astype("str")}
         return pd.DataFrame(levels | {"share": counts.to_numpy() / column.count()})
     measured = column.dropna().to_numpy()
-    values = pd.unique(measured)
-    if len(values) > len(shares):
-        quantiles = np.unique(np.quantile(measured, shares))
-        values = quantiles if len(quantiles) > 1 else [measured.min(), measured.max()]
+    values, quantiles = pd.unique(measured), np.quantile(measured, shares)
+    inside = values[(values >= quantiles[0]) & (values <= quantiles[-1])]
+    is_discrete = len(inside) <= len(shares) and len(values) < len(measured) / 2
+    values = inside if is_discrete else np.unique(quantiles)
+    if len(values) < 2:
+        values = np.array([measured.min(), measured.max()])
     grid = pd.DataFrame({"value": np.sort(values)})
     digits = digits_to_tell_apart(grid["value"])
     grid["label"] = [label(value, kind, digits) for value in grid["value"]]
+    if kind != "date" and grid["value"].between(*YEARS).all():
+        grid["label"] = grid["label"].str.replace(",", "")
     grid["share"] = np.bincount(nearest(column.dropna(), grid), minlength=len(grid)) / len(measured)
     return grid
 

@@ -32,7 +32,7 @@ def interaction_strengths(
     interactions: list[tuple[str, str]],
     seed: int,
     leading: Annotated[int, Field(ge=2)] = 6,
-    max_rows: PositiveInt = 40,
+    max_rows: PositiveInt = 30,
 ) -> pd.DataFrame | Skipped:
     """How far each pair of leading features, and each named pair, departs from adding up.
 
@@ -83,7 +83,7 @@ def joint_dependence(
     *,
     seed: int,
     strongest: NonNegativeInt = 2,
-    max_rows: PositiveInt = 200,
+    max_rows: PositiveInt = 80,
 ) -> pd.DataFrame | Skipped:
     """Partial dependence on two features, for the `strongest` pairs and those that are named.
 

@@ -65,17 +65,20 @@ def _find(results: Results, well_id: object) -> tuple[str, pd.Index]:
     """The id as the table has it, and its rows."""
     labels, raw = results["row_labels"], results["raw_table"]
     ids, column = labels["id"], labels.attrs.get("id_column")
-    found = ids[_matches(ids, well_id)]
-    if found.nunique() == 1:
-        return found.iloc[0], found.index
+    # Where rows are samples of wells, the wells' names are the groups.
+    for names in (labels[name] for name in ("id", "group") if name in labels):
+        found = names[_matches(names, well_id)]
+        if found.nunique() == 1:
+            return found.iloc[0], found.index
     supplied = raw[column] if column in raw else pd.Series(raw.index + 1)
-    if found.empty and _matches(supplied, well_id).any():
+    if _matches(supplied, well_id).any() and not _matches(ids, well_id).any():
         raise InputError(
             f"{column or 'Row'} {str(well_id)!r} is in the table but was not used: a filter, a "
             "missing response or a gap removed it. The ranking's notes say which applied."
         )
-    nearby = found if len(found) else ids.iloc[:SUGGESTED_FROM]
-    raise unknown(column or "row number", str(well_id), nearby.unique())
+    known = ids if column else labels.get("group", ids)
+    what = column or ("row number or group" if "group" in labels else "row number")
+    raise unknown(what, str(well_id), known.dropna().unique()[:SUGGESTED_FROM])
 
 
 def _matches(ids: pd.Series, well_id: object) -> pd.Series:

@@ -9,7 +9,8 @@ from ranking_ops.explain.choice import credited, shown_outputs
 from ranking_ops.graph import step
 from ranking_ops.values import Fitted, Skipped
 
-FOREST_ROWS = 500
+WHOLE_TABLE = 500
+SAMPLE = 300
 OWN_MODEL_ROWS = 100
 PARTNERS = 12
 ROWS_A_SLICE = 25
@@ -36,13 +37,13 @@ def shap_values(
 ) -> pd.DataFrame:
     """What each feature adds to each row's prediction, by id. With the base value, they sum to it.
 
-    By default, up to 500 rows are stored (100 for your own model), and half as many for three or
-    more classes. `explain` answers for any row. Proxies share their driver's credit.
+    By default, a table of up to 500 rows is stored whole, and a longer one as a sample of 300 (your
+    own model: 100). `explain` answers for any row. Proxies share their driver's credit.
     """
     explainer, rows, notes = shap_explainer.final, analysis_table, []
     outputs = shown_outputs(explainer.model)
-    usual = OWN_MODEL_ROWS if shap_explainer.table.attrs["model"] == "own" else FOREST_ROWS
-    most = max_rows or usual // min(len(outputs), 2)
+    usual = WHOLE_TABLE if len(rows) <= WHOLE_TABLE else SAMPLE
+    most = max_rows or (OWN_MODEL_ROWS if shap_explainer.table.attrs["model"] == "own" else usual)
     if len(rows) > most:
         rows = rows.sample(most, random_state=seed).sort_index()
         notes = [f"SHAP values are stored for a random {most:,} of {len(analysis_table):,} rows."]

@@ -18,10 +18,11 @@ Spec = dict[str, Any]
 
 ROOM = 480
 DASHED = [4, 3]
-# Vega's own labels would spell out 150,000, and call a thousandth "1m".
+# Millions are shortened. Four digits go without a comma, since they may be a year.
 _TICKS = (
-    "abs(datum.value) >= 1e4 && test('000$', datum.label) ? "
-    "replace(format(datum.value, '~s'), 'G', 'B') : datum.label"
+    "abs(datum.value) >= 1e6 && test('000$', datum.label) ? "
+    "replace(format(datum.value, '~s'), 'G', 'B') : "
+    "abs(datum.value) < 1e4 ? replace(datum.label, ',', '') : datum.label"
 )
 _MILLISECONDS_A_YEAR = 365.2425 * 86_400_000
 
@@ -65,8 +66,10 @@ def amount(
 ) -> Spec:
     """A number on an axis."""
     labels = {"format": "~%"} if percent else {"labelExpr": _TICKS}
-    axis = {"title": short(title) or None, "tickCount": ticks} | labels
-    return {"field": name, "type": "quantitative", "axis": axis, "scale": {"zero": False} | scale}
+    count = {"expr": f"room < 400 ? {min(ticks, 3)} : {ticks}"}
+    axis = {"title": short(title) or None, "tickCount": count} | labels
+    scale = scale if scale.get("type") == "log" else {"zero": False} | scale
+    return {"field": name, "type": "quantitative", "axis": axis, "scale": scale}
 
 
 def measured(name: str, kind: str, title: str = "", ticks: int = 4, **scale: Any) -> Spec:
@@ -171,7 +174,7 @@ def heat_map(
     scale = {"domain": [-1, -0.4, 0, 0.4, 1] if signed else [0, 0.5, 1], "interpolate": "lab"}
     scale |= {"range": DIVERGING if signed else SEQUENTIAL, "clamp": True}
     fill = {"field": "shade", "type": "quantitative", "scale": scale, "legend": None}
-    ink = {"condition": {"test": "abs(datum.shade) > 0.72", "value": "white"}, "value": INK}
+    ink = {"condition": {"test": "abs(datum.shade) > 0.68", "value": "white"}, "value": INK}
     fits = f"width / {columns} > 5.2 * length(datum.text) + 1 ? 1 : 0"
     tooltip = tips(row="Row", column="Column", text="Value")
     text = {"type": "text", "fontSize": 10, "opacity": {"expr": fits}}
@@ -192,17 +195,21 @@ def bulk(values: NDArray) -> tuple[float, float]:
 
 def violin(values: NDArray, low: float, high: float) -> pd.DataFrame:
     """A smoothed histogram from `low` to `high`: each `value` and its `width`, at most 1."""
-    from scipy.ndimage import gaussian_filter1d
-
     counts, edges = np.histogram(values, 48, (low, high))
-    density = gaussian_filter1d(counts.astype(float), 1.6, mode="constant")
+    density = np.convolve(counts, np.exp(-(np.arange(-4, 5) ** 2) / 4), "same")
     outline = {"value": (edges[1:] + edges[:-1]) / 2, "width": density / (density.max() or 1)}
     return pd.DataFrame(outline)
 
 
-def violins(groups: dict[str, NDArray], x: Spec, step: int, colours: Sequence[str]) -> Spec:
+def violins(
+    groups: dict[str, NDArray],
+    span: tuple[float, float],
+    x: Spec,
+    step: int,
+    colours: Sequence[str],
+) -> Spec:
     """A violin for each group, around a box of its quartiles with a dot at its median."""
-    low, high = bulk(np.concatenate(list(groups.values())))
+    low, high = span
     outlines, boxes = [], []
     for at, (name, values) in enumerate(groups.items()):
         outline = violin(values, low, high)

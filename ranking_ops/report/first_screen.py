@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from ranking_ops.explain.labels import number
-from ranking_ops.report.sections.data import exclusions
+from ranking_ops.report.sections.data import exclusions, findings_in_words
 from ranking_ops.report.sections.effects import described
 from ranking_ops.report.study import Study, listed
 
 VERDICTS = {"usable": "Usable", "caution": "Use with caution", "no_signal": "No signal"}
-EFFECTS, FINDINGS, CHANGES, REASONS, NAMES = 5, 3, 4, 4, 4
+EFFECTS, FINDINGS, CHANGES, REASONS, NAMES = 5, 3, 3, 6, 3
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ def first_screen(study: Study) -> dict[str, Any]:
         "change": _change(study),
         "effects": _effects(study),
         "excluded": Excerpt.of(_excluded(study), REASONS),
-        "findings": Excerpt.of([] if findings is None else list(findings["message"]), FINDINGS),
+        "findings": Excerpt.of(
+            [] if findings is None else findings_in_words(findings, 2), FINDINGS
+        ),
         "has_signal": study.has_signal,
     }
 
@@ -48,7 +50,7 @@ def _facts(study: Study, verdict: pd.Series) -> list[tuple[str, str, str]]:
     provenance, response = study.results.provenance, study.table[study.response]
     supplied = study.results["complete_rows"].attrs["rows_supplied"]
     if study.has_classes:
-        about = f"{response.nunique()} classes: {listed(list(response.cat.categories), 3)}"
+        about = f"{response.nunique()} classes: {listed(sorted(response.cat.categories), 3)}"
     else:
         about = f"median {number(response.median())} {study.unit(study.response)}"
     day = str(provenance.get("data_date") or "not recorded")[:10]
@@ -76,11 +78,12 @@ def _change(study: Study) -> dict[str, Any]:
     change = study.results.get("change")
     if change is None:
         return {"absent": study.why_absent("change")}
+    headline, material = change.attrs["headline"], change["message"][change["material"]]
     return {
         "absent": "",
-        "headline": change.attrs["headline"],
+        "headline": headline,
         "material": change.attrs["material"],
-        "details": Excerpt.of(list(change["message"][change["material"]]), CHANGES),
+        "details": Excerpt.of([m for m in material if m not in headline], CHANGES),
     }
 
 
@@ -92,17 +95,21 @@ def _effects(study: Study) -> dict[str, Any] | None:
     classes = set(drivers["class"])
     of = study.outcome(*classes) if len(classes) == 1 else f"chance of a class of {study.response}"
     return {
-        "of": of,
+        "of": f"the {of}, in percentage points" if study.has_classes else of,
         "lines": [(name, *described(study, name, row)) for name, row in drivers.iterrows()],
+        "has_text": "levels" in set(drivers["span"]),
         "credit": effects.attrs["notes"][0],
     }
 
 
 def _excluded(study: Study) -> list[tuple[str, str]]:
     lines = exclusions(study, NAMES)
-    if lost := study.results["complete_rows"].attrs["rows_supplied"] - len(study.table):
-        why = (
-            " ".join(study.results.notes_of(["complete_rows"])) or "see the notes under Provenance"
-        )
-        lines.insert(0, (f"{lost:,} {study.rows if lost > 1 else study.row}", why))
-    return lines
+    supplied = study.results["complete_rows"].attrs["rows_supplied"]
+    responses = study.results["clean_table"][study.response]
+    lost = {
+        "outside the filters": supplied - len(responses),
+        f"without {study.response}": responses.isna().sum(),
+        "with a gap in a feature": responses.count() - len(study.table),
+    }
+    causes = [f"{count:,} {cause}" for cause, count in lost.items() if count]
+    return [(study.rows.capitalize(), ", ".join(causes)), *lines] if causes else lines

@@ -4,7 +4,6 @@ from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ranking_ops.report import vega
@@ -49,7 +48,6 @@ WIDE, NARROW, PICTURE = 500, 350, 680
 @cache
 def _templates() -> Environment:
     loader = PackageLoader("ranking_ops.report")
-    options = {"separators": (",", ":"), "allow_nan": False, "default": np.generic.item}
     templates = Environment(
         loader=loader,
         autoescape=True,
@@ -57,7 +55,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.policies["json.dumps_kwargs"] = options
+    templates.policies |= {"json.dumps_function": vega.to_json, "json.dumps_kwargs": {}}
     return templates
 
 

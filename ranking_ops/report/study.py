@@ -11,7 +11,7 @@ from ranking_ops.prepare.encoding import is_category
 from ranking_ops.results import Results
 from ranking_ops.values import Skipped
 
-POINTS = 600
+POINTS = 500
 _WELL_WORD = re.compile(r"(well|wellbore|borehole|api|uwi)(s|id|name|no|num|number)?")
 
 
@@ -52,7 +52,7 @@ class Study:
 
     @cached_property
     def row(self) -> str:
-        """ "well" if the id column names wells and each has one row, otherwise "row"."""
+        """What to call a row. It is a well if the id column names wells, and none repeats."""
         column = self.results["row_labels"].attrs.get("id_column") or ""
         words = map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column))
         return "well" if any(map(_WELL_WORD.fullmatch, words)) and self.ids.is_unique else "row"
@@ -81,11 +81,15 @@ class Study:
         note = f"Draws a random {most:,} of {len(table):,} {self.rows}."
         return table.sample(most, random_state=0), [note]
 
+    @cached_property
+    def _columns(self) -> dict[str, dict[str, str]]:
+        return self.results["column_roles"][["kind", "unit"]].to_dict()
+
     def kind(self, name: str) -> str:
-        return self.results["column_roles"]["kind"].get(name, "number")
+        return self._columns["kind"].get(name, "number")
 
     def unit(self, name: str) -> str:
-        return self.results["column_roles"]["unit"].get(name, "")
+        return self._columns["unit"].get(name, "")
 
     def titled(self, name: str) -> str:
         """A column's name with its unit, unless the name already has it."""

@@ -29,6 +29,7 @@ CONFIG = {
     "legend": _TEXT | {
         "orient": "top", "title": None, "titleFontWeight": "normal", "offset": 6,
         "gradientThickness": 8, "gradientLength": 130, "symbolOpacity": 1, "labelLimit": 130,
+        "layout": {"anchor": "end"},
     },
     "mark": {"color": BLUE},
     "text": {"color": INK, "fontSize": 11},

@@ -1,23 +1,36 @@
 """Vega-Lite's own code: run here for still pictures, and bundled for the browser."""
 
+import json
 import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
+import numpy as np
 import vl_convert
 
 from ranking_ops.report.charts import Spec
 from ranking_ops.report.theme import CONFIG
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# Vega looks text up in JavaScript objects, which already have members of these names.
+_INHERITED = re.compile(
+    r'"(constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(?:Locale)?String|valueOf'
+    r'|__\w+__)"'
+)
+
+
+def to_json(spec: Spec) -> str:
+    """A specification as text. An invisible space tells a column from an inherited member."""
+    text = json.dumps(spec, separators=(",", ":"), allow_nan=False, default=np.generic.item)
+    return _INHERITED.sub('"\\1\u200b"', text)
 
 
 def to_svg(spec: Spec, width: int) -> str:
     room = [{"name": "room", "value": width}, *spec["params"][1:]]
     sized = spec | {"width": width, "params": room, "config": CONFIG}
-    return _NOT_XML.sub(" ", vl_convert.vegalite_to_svg(sized, allowed_base_urls=[]))
+    return _NOT_XML.sub(" ", vl_convert.vegalite_to_svg(to_json(sized), allowed_base_urls=[]))
 
 
 def to_png(spec: Spec, width: int) -> bytes:

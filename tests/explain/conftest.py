@@ -32,7 +32,8 @@ def field():
 
 @pytest.fixture(scope="session")
 def ranking(field):
-    return rank(field, "Oil", interactions=[("zone", "Length")])
+    every_row = {"joint_dependence": {"max_rows": 200}}
+    return rank(field, "Oil", interactions=[("zone", "Length")], options=every_row)
 
 
 @pytest.fixture(scope="session", params=[2, 3])

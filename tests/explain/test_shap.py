@@ -108,8 +108,8 @@ def test_a_long_table_is_bounded_and_every_row_still_answers():
     table = pd.DataFrame(rng.normal(size=(30_000, 3)), columns=list("abc"))
     table["y"] = table["a"] + table["b"] * table["c"] + rng.normal(size=30_000)
     ranking = rank(table, "y", metrics=["forest_importance"])
-    assert len(ranking.shap_values) == 500
-    assert "a random 500 of 30,000 rows" in ranking.shap_values.attrs["notes"][-1]
+    assert len(ranking.shap_values) == 300
+    assert "a random 300 of 30,000 rows" in ranking.shap_values.attrs["notes"][-1]
     assert "a random 500 of the 30,000 rows" in ranking.partial_dependence.attrs["notes"][-1]
     row = table.index.difference(ranking.shap_values["row"])[-1]
     answer = ranking.explain(float(row + 1))

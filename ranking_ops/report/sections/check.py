@@ -42,6 +42,8 @@ def skills(study: Study, models: pd.DataFrame) -> Panel:
         f"The share of the variation that each model predicts in {study.rows} that it never saw, "
         "± one standard error. Better models get more say in the ranking."
     )
+    if models["scale"].iloc[0] == "normal scores":
+        reading += " Normal scores are ranks on a bell curve, which outliers cannot dominate."
     return Panel(reading, [Chart(spec)], study.results.notes_of(["row_folds"]), half=True)
 
 
@@ -76,8 +78,8 @@ def predicted_against_actual(
     named = _spaced(worst.head(NAMED), low, high)
     tooltip = tips(id=study.row.capitalize(), actual="Actual", predicted="Predicted")
     left = f"datum.predicted > {(low + high) / 2}"
-    text = {"type": "text", "align": {"expr": f"{left} ? 'right' : 'left'"}}
-    text["dx"] = {"expr": f"{left} ? -7 : 7"}
+    text = {"type": "text", "dy": -8, "align": {"expr": f"{left} ? 'right' : 'left'"}}
+    text["dx"] = {"expr": f"{left} ? -3 : 3"}
     marked = {"type": "circle", "color": ORANGE, "size": 45, "opacity": 1}
     spec = chart(
         shown,
@@ -88,7 +90,7 @@ def predicted_against_actual(
         layer(text, named, x=x, y=y, text=field("label")),
     )
     reading = (
-        f"Each dot is a {study.row}, predicted without it. Those above the line did better than "
+        f"Each dot is a {study.row}, predicted without it. Those above the line came out higher than "
         "predicted. The largest misses are orange."
     )
     return Panel(reading, [Chart(spec)], notes, half=True)
@@ -110,7 +112,7 @@ def confusion(study: Study, counts: pd.DataFrame) -> Panel:
     shades = table.div(table.sum(axis=1), axis=0)
     step = max(200 // len(table), 14)
     spec = heat_map(shades, table.map(number), titles=("Actual", "Predicted"), step=step)
-    reading = f"Counts of {study.rows}, shaded by share of the actual class. The diagonal is right."
+    reading = f"Counts of {study.rows}, shaded by share of the actual class. Correct ones lie on the diagonal."
     return Panel(reading, [Chart(spec)], half=True)
 
 
@@ -131,7 +133,9 @@ def misses(study: Study, worst: pd.DataFrame) -> Panel:
     if study.has_classes:
         table["Chance given to actual"] = (1 - table.pop("Residual")).map("{:.1%}".format)
     reading = "Look here for errors in the data, and for causes that the table does not record."
-    return Panel(reading, [Table.of(table, figures=["Chance given to actual"])], half=True)
+    return Panel(
+        reading, [Table.of(table, figures=["Chance given to actual"])], half=not study.has_classes
+    )
 
 
 @panel("Permutation importance", "permutation_importance")

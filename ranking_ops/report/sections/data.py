@@ -21,6 +21,16 @@ def exclusions(study: Study, most: int) -> list[tuple[str, str]]:
     return [(listed(list(columns), most), reason) for reason, columns in reasons.items()]
 
 
+def findings_in_words(found: pd.DataFrame, most: int) -> list[str]:
+    """Each finding, with up to `most` of the rows that it names."""
+    lines = []
+    for message, ids, rows in zip(found["message"], found["wells"], found["rows"], strict=True):
+        named = ids.split(", ")[:most]
+        others = " and others" if rows > len(named) else ""
+        lines.append(f"{message} See {', '.join(named)}{others}." if ids else message)
+    return lines
+
+
 def _first(table: pd.DataFrame, what: str) -> tuple[list[Table], list[str]]:
     notes = [f"Shows {ROWS} of {len(table):,} {what}."] if len(table) > ROWS else []
     return [Table.of(table.head(ROWS))], notes
@@ -30,7 +40,7 @@ def _first(table: pd.DataFrame, what: str) -> tuple[list[Table], list[str]]:
 def findings(study: Study, found: pd.DataFrame) -> Panel | Omitted:
     if found.empty:
         return Omitted("the checks found no problem")
-    table = found[["severity", "message"]].set_axis(["Severity", "Finding"], axis=1)
+    table = pd.DataFrame({"Severity": found["severity"], "Finding": findings_in_words(found, 10)})
     reading = "Possible problems in the data, most important first. None of them changed a value."
     return Panel(reading, *_first(table, "findings"))
 
@@ -41,7 +51,7 @@ def unranked(study: Study) -> Panel | Omitted:
     if table.empty:
         return Omitted("every column is used")
     return Panel(
-        "If a reason is wrong, set the column's role in `roles`.", *_first(table, "reasons")
+        "If a reason is wrong, set the column's role in the study.", *_first(table, "reasons")
     )
 
 

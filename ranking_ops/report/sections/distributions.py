@@ -6,6 +6,7 @@ import pandas as pd
 from ranking_ops.explain.labels import label, number
 from ranking_ops.prepare.encoding import is_category
 from ranking_ops.report.charts import (
+    ROOM,
     Spec,
     amount,
     bars,
@@ -42,7 +43,9 @@ def _histogram(study: Study, name: str) -> Chart:
     if is_category(column):
         counts = column.value_counts()
         spec = bars(counts.head(LEVELS).rename(str), step=min(100 // len(counts[:LEVELS]), 30))
-        spec["layer"][0]["encoding"]["y"]["axis"]["labelLimit"] = 75
+        spec["layer"][0]["encoding"]["y"]["axis"]["labelExpr"] = (
+            "truncate(datum.label, 11, 'right', '…')"
+        )
         more = f"The commonest {LEVELS} of " if len(counts) > LEVELS else ""
         return Chart(spec, name, f"{more}{len(counts):,} levels")
     low, high = bulk(column.to_numpy())
@@ -112,7 +115,8 @@ def _scatter_matrix(study: Study, rows: pd.DataFrame, kinds: list[str]) -> Spec:
         {"hconcat": [cell(row, column) for column in range(row)], "spacing": 6}
         for row in range(1, last + 1)
     ]
-    return {"data": data(table.assign(id=study.ids)), "vconcat": grid, "spacing": 6}
+    room = [{"name": "room", "value": ROOM}]
+    return {"data": data(table.assign(id=study.ids)), "vconcat": grid, "spacing": 6, "params": room}
 
 
 @panel("High against low")
@@ -135,7 +139,8 @@ def high_against_low(study: Study) -> Panel | Omitted:
         groups = {side: placed(values, kind) for side, values in groups.items() if len(values)}
         if groups:
             step = max(90 // len(groups), 20)
-            spec = violins(groups, measured("value", kind, ticks=3), step, colours)
+            span = bulk(np.concatenate(list(groups.values())))
+            spec = violins(groups, span, measured("value", kind, ticks=3), step, colours)
             charts.append(Chart(spec, study.titled(name)))
     if not charts:
         return Omitted(NO_NUMBERS)

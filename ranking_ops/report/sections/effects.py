@@ -1,5 +1,6 @@
 """By how much each feature moves the prediction."""
 
+import numpy as np
 import pandas as pd
 
 from ranking_ops.explain.labels import number
@@ -14,14 +15,14 @@ from ranking_ops.report.charts import (
     measured,
     names,
     placed,
-    short,
     tips,
 )
 from ranking_ops.report.panels import Chart, Omitted, Panel, panel
 from ranking_ops.report.study import Study, plain
 from ranking_ops.report.theme import BLUE, CLASSES, GREY, INK, ORANGE, SEQUENTIAL
 
-PAIRS = 10
+PAIRS = 8
+FLAT = 0.05  # Of the largest effect.
 
 
 def signed(study: Study, change: float) -> str:
@@ -100,10 +101,16 @@ def spans(study: Study, effects: pd.DataFrame) -> Panel:
 @panel("The shape of each effect", "partial_dependence", "effects")
 def curves(study: Study, dependence: pd.DataFrame, effects: pd.DataFrame) -> Panel:
     classes = list(dependence["class"].unique())
-    title = "" if len(classes) > 1 else classes[0]
+    of = f"chance of each class of {study.response}" if classes[1:] else study.outcome(classes[0])
     domain = [dependence["prediction"].min(), dependence["prediction"].max()]
-    y = predicted(study, "prediction", title, domain=domain, nice=True)
-    y["axis"]["title"] = short(y["axis"]["title"], 30)
+    y = amount("prediction", percent=study.has_classes, domain=domain, nice=True)
+    moves = (
+        dependence.groupby(["feature", "class"])["prediction"].agg(np.ptp).groupby("feature").max()
+    )
+    flat = [
+        n for n in effects.index[effects["verdict"] != "driver"] if moves[n] < FLAT * moves.max()
+    ]
+    dependence = dependence[~dependence["feature"].isin(flat)]
     by_class = {"color": coloured("class", dict(zip(classes, CLASSES * 9, strict=False)))}
     shared = {"tooltip": tips(label="Value", prediction="Prediction")}
     shared |= by_class if len(classes) > 1 else {}
@@ -122,10 +129,11 @@ def curves(study: Study, dependence: pd.DataFrame, effects: pd.DataFrame) -> Pan
         remark = f"{size} {words}" if effect["verdict"] == "driver" else _aside(study, name)
         charts.append(Chart(chart(table, 150, *layers), study.titled(name), remark))
     reading = (
-        "Partial dependence, on one scale, so a steeper curve matters more. Dots mark about every "
-        f"twentieth of the {study.rows}: where they are far apart, there is little evidence."
+        f"The predicted {of} along each feature (partial dependence). All share one scale, so a "
+        "steeper curve matters more. Where the dots are far apart, there is little evidence."
     )
-    return Panel(reading, charts, across=3)
+    notes = [f"Flat once the drivers are known, so not drawn: {', '.join(flat)}."] if flat else []
+    return Panel(reading, charts, notes, across=3)
 
 
 def _aside(study: Study, name: str) -> str:
@@ -140,7 +148,14 @@ def interactions(study: Study, pairs: pd.DataFrame) -> Panel | Omitted:
         return Omitted("the model adds each feature's effect to the others'")
     labels = shown["first"] + " × " + shown["second"]
     title = "Chance" if study.has_classes else study.titled(study.response)
-    spec = bars(shown["strength"].set_axis(labels), title, percent=study.has_classes)
+    spec = bars(shown["strength"].set_axis(labels), title, step=30, percent=study.has_classes)
+    lines = (
+        f"truncate(split(datum.label, ' × ')[{at}], room / 18, 'center', '…')" for at in (0, 1)
+    )
+    spec["layer"][0]["encoding"]["y"]["axis"] |= {
+        "labelExpr": "[{}, '× ' + {}]".format(*lines),
+        "labelOffset": -6,
+    }
     reading = (
         "How far a pair's joint effect typically is from the sum of its two separate effects. "
         "Compare it with the effects above: a small figure means that each can be read alone."
@@ -157,11 +172,12 @@ def surfaces(study: Study, joint: pd.DataFrame) -> Panel:
             "x": names("first_label", across, study.titled(first), labelAngle=-45, labelLimit=90),
             "y": names("second_label", up[::-1], study.titled(second), labelLimit=90),
         }
-        legend = {"format": ".0%" if study.has_classes else ",.4~r", "tickCount": 3}
+        legend = {"format": ".0%" if study.has_classes else ",.3~r"}
+        legend["values"] = [cells["prediction"].min(), cells["prediction"].max()]
         fill = {"field": "prediction", "type": "quantitative", "legend": legend}
         fill["scale"] = {"range": SEQUENTIAL, "interpolate": "lab"}
         tooltip = tips(prediction="Prediction", rows=f"Nearby {study.rows}")
-        cross = {"type": "text", "text": "×", "color": ORANGE, "fontSize": 13}
+        cross = {"type": "text", "text": "×", "color": INK, "fontSize": 13}
         spec = chart(
             cells[["first_label", "second_label", "prediction", "rows"]],
             230,
@@ -170,7 +186,7 @@ def surfaces(study: Study, joint: pd.DataFrame) -> Panel:
         )
         charts.append(Chart(spec, f"{first} and {second}", f"Predicted {study.outcome(output)}"))
     reading = (
-        f"Darker is higher. Each step along an axis holds about a tenth of the {study.rows}. A cross "
+        f"Darker is higher. Numbers step by a tenth of the {study.rows}, not evenly. A cross "
         f"marks a combination that no {study.row} is near, where the model is guessing."
     )
     return Panel(reading, charts, across=2)

@@ -32,7 +32,9 @@ def ranks_by_metric(study: Study, ranks: pd.DataFrame, weights: pd.DataFrame) ->
     shown = ranks.loc[study.leading(COLUMNS), _by_weight(weights, ranks)].T
     shares = (weights["weight"] / weights["weight"].sum())[shown.index]
     texts = shown.map(lambda rank: f"{rank:g}")
-    spec = heat_map(0.95 / shown.rename(plain) ** 0.6, texts, step=20)
+    spec = heat_map(
+        1 - np.log(shown.rename(plain)) / np.log(min(len(ranks), 30) + 1), texts, step=20
+    )
     said = [f"{s:.0%}" if s >= 0.01 else "<1%" if s else "none" for s in shares]
     side = {"type": "text", "align": "left", "x": "width", "dx": 6}
     own = pd.DataFrame({"row": shown.index.map(plain), "said": said})
@@ -158,12 +160,19 @@ def two_metrics(study: Study, ranks: pd.DataFrame, weights: pd.DataFrame) -> Pan
     table = shown.set_axis([f"m{at}" for at in range(len(options))], axis=1)
     table = table.assign(name=shown.index, label=[short(name, 20) for name in shown.index])
     second = options.index("pearson") if "pearson" in options else 1
+    scale = {
+        "type": "log" if most > 25 else "linear",
+        "reverse": True,
+        "nice": False,
+        "padding": 10,
+    }
     x, y = (
-        amount(name, f"Rank by the {name} metric", domain=[most + 0.5, 0.5], nice=False)
+        amount(name, f"Rank by the {name} metric", domain=[1, most], **scale)
         for name in ("first", "second")
     )
+    ticks = [1, 2, 5, 10, 20, 50, 100, 200, 500] if most > 25 else [1, *range(5, 26, 5)]
     for axis in (x["axis"], y["axis"]):
-        axis |= {"tickMinStep": 1, "format": "d"}
+        axis |= {"values": ticks, "format": "d", "tickCount": 100, "labelOverlap": False}
     ends = pd.DataFrame({"first": [1, most], "second": [1, most]})
     dots = layer(
         {"type": "circle", "size": 60},
@@ -171,15 +180,15 @@ def two_metrics(study: Study, ranks: pd.DataFrame, weights: pd.DataFrame) -> Pan
         y=y,
         tooltip=tips(name="Feature", first="First", second="Second"),
     )
-    left = f"datum.first < {most / 4 + 0.5}"
-    text = {"type": "text", "align": {"expr": f"{left} ? 'right' : 'left'"}}
-    text["dx"] = {"expr": f"{left} ? -7 : 7"}
+    left = f"datum.first < {most**0.5 if most > 25 else most / 2 + 0.5}"
+    text = {"type": "text", "dy": -7, "align": {"expr": f"{left} ? 'right' : 'left'"}}
+    text["dx"] = {"expr": f"{left} ? -4 : 4"}
     spec = chart(
         table,
         320,
         layer({"type": "line", "strokeDash": [4, 3], "color": "grey", "size": 1}, ends, x=x, y=y),
         dots,
-        layer(text, where=f"{int(most <= 25)}", x=x, y=y, text=field("label")),
+        layer(text, where=f"datum.m0 <= {16 if most <= 16 else 6}", x=x, y=y, text=field("label")),
         params=[{"name": "across", "value": 0}, {"name": "up", "value": second}],
         transform=[
             {"calculate": "datum['m' + across]", "as": "first"},

@@ -27,7 +27,7 @@ def one_row(study: Study, table: pd.DataFrame) -> Panel:
         "params": [{"name": "chosen", "value": 0}],
         "transform": [{"filter": "datum.n == chosen"}],
     }
-    height = 26 * (steps["order"].max() + 1)
+    height = 28 * (steps["order"].max() + 1)
     charts = [
         Chart(chart(steps, height, *_waterfall(x), **chosen), "Waterfall"),
         Chart(chart(steps, 34, *_force(x), **chosen), "Force plot"),
@@ -45,7 +45,7 @@ def _options(study: Study, table: pd.DataFrame) -> list[str]:
     actual = study.table[study.response].loc[table["row"]].tolist()
     rows = zip(table.index, table["class"], table["prediction"], actual, strict=True)
     return [
-        f"{short(name, 32)}: predicted {f'{value:.0%} {output}' if output else number(value)}, "
+        f"{short(name, 32)}: predicted {f'{value:.0%} chance of {output}' if output else number(value)}, "
         f"actual {label(truth, 'number', 3)}"
         for name, output, value, truth in rows
     ]
@@ -100,10 +100,13 @@ def _pushes(x: Spec, start: str, mark: Spec, **by: Spec) -> list[Spec]:
 
 def _waterfall(x: Spec) -> list[Spec]:
     y = {"field": "order", "type": "ordinal", "axis": None}
-    name = "truncate(datum.name, room < 400 ? 22 : 40, 'center', '…')"
-    left = {"type": "text", "align": "right", "x": -8, "text": {"expr": name}}
+    left = {"type": "text", "align": "right", "x": -8, "fontSize": {"expr": "room < 400 ? 10 : 11"}}
+    left["text"] = {"expr": "room < 400 ? split(datum.name, ' = ') : datum.name"}
+    left["dy"] = {"expr": "room < 400 && test(' = ', datum.name) ? -6 : 0"}
+    average = {"type": "text", "text": "average", "y": -7, "color": MUTED, "fontSize": 10}
     right = {"type": "text", "align": "left", "x": "width", "dx": 8, "color": MUTED}
     steps = _pushes(x, "start", {"type": "bar", "height": {"band": 0.68}}, y=y)
+    steps.append(layer(average, where="datum.order == 0", x=x))
     return [*steps, layer(left, y=y), layer(right, y=y, text=field("text"))]
 
 

@@ -27,6 +27,8 @@ def _pairs(entries: dict[str, Any], header: list[str]) -> Table:
 @panel("Notes")
 def notes(study: Study) -> Panel | Omitted:
     steps = [name for name, step in graph.build().items() if step.stage in NOTED_STAGES]
+    # The notes on gaps belong to their pictures.
+    steps = [name for name in steps if not name.startswith("gap_")]
     if not (said := study.results.notes_of(steps)):
         return Omitted("nothing was dropped, filled, sampled or assumed")
     reading = "What was dropped, filled, sampled or assumed on the way to the ranking."

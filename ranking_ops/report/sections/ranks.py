@@ -35,9 +35,13 @@ def leaders(study: Study, consensus: pd.DataFrame) -> Panel:
         }
     )
     y = {"field": "name", "type": "nominal", "scale": {"domain": list(shown.index)}, "axis": None}
-    x = amount("rank", "Rank (1 is strongest)", domain=[0.5, last + 0.5], nice=False)
-    x["axis"] |= {"values": [1, *range(step := max(last // 5, 1), last + 1, step)][step < 3 :]}
-    x["axis"] |= {"format": "d"}
+    x = amount("rank", domain=[0.5, last + 0.5], nice=False)
+    every = next((step for step in (1, 5, 10) if last <= 7 * step), 50)
+    x["axis"] = {
+        "title": "Rank (1 is strongest)",
+        "values": [1, *range(max(every, 2), last + 1, every)],
+    }
+    x["axis"] |= {"format": "d", "labelOverlap": False}
     present = {name: hue for name, hue in VERDICTS.items() if name in set(table["verdict"])}
     colour = coloured("verdict", present)
     shape = colour | {"scale": {"domain": list(present), "range": [SHAPES[v] for v in present]}}

@@ -16,7 +16,7 @@ def _sizes(most: int) -> Spec:
         "size", "Features kept", nice=False, padding=8, type="log" if most > 20 else "linear"
     )
     ticks = [1, 2, 3, 5, 10, 20, 50, 100] if most > 20 else range(1, most + 1, 1 + most // 11)
-    x["axis"] |= {"values": list(ticks), "format": "d"}
+    x["axis"] |= {"values": list(ticks), "format": "d", "labelOverlap": False, "tickCount": 100}
     return x
 
 
@@ -52,7 +52,7 @@ def elimination(study: Study) -> Panel | Omitted:
     table = pd.concat(curves).rename(columns={"score": "size"})
     if table.empty:
         return Omitted("no size could be scored")
-    colours = dict(zip(table["model"].unique(), (ORANGE, BLUE), strict=False))
+    colours = {model: BLUE if "forest" in model else ORANGE for model in table["model"]}
     line = layer(
         {"type": "line", "point": True},
         x=_sizes(int(table["size"].max())),
@@ -70,13 +70,13 @@ def elimination(study: Study) -> Panel | Omitted:
 @panel("The cost of many features", "dimensionality")
 def dimensionality(study: Study, table: pd.DataFrame) -> Panel:
     bins, coverage = table.attrs["bins"], table.attrs["coverage"]
-    needed = [number(10**p) if p < 10 else f"10^{p:.0f}" for p in table["log10_rows_needed"]]
+    needed = [number(10**p) if p < 10 else _power_of_ten(p) for p in table["log10_rows_needed"]]
     shown = {
         "Set": table.index,
         "Features": table["features"],
         f"{study.rows.capitalize()} needed": needed,
-        "Space covered": [f"{number(100 * share, 2)}%" for share in table["coverage"]],
-        "Space not in corners": [f"{number(100 * share, 2)}%" for share in table["sphere_share"]],
+        "Space covered": table["coverage"].map(_percent),
+        "Space not in corners": table["sphere_share"].map(_percent),
     }
     reading = (
         f"To see every combination of {bins} bins a feature, ten times each, takes this many "
@@ -84,6 +84,14 @@ def dimensionality(study: Study, table: pd.DataFrame) -> Panel:
         "sampled, the space covered shrinks with each one added, and most of it lies in corners."
     )
     return Panel(reading, [Table.of(pd.DataFrame(shown), figures=list(shown)[1:])])
+
+
+def _power_of_ten(exponent: float) -> str:
+    return "10" + f"{exponent:.0f}".translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+
+
+def _percent(share: float) -> str:
+    return f"{number(100 * share, 2)}%" if share >= 1e-5 else "<0.001%"
 
 
 PANELS = [subsets, elimination, dimensionality]

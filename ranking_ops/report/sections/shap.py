@@ -12,6 +12,7 @@ from ranking_ops.report.charts import (
     bars,
     bulk,
     chart,
+    coloured,
     lanes,
     layer,
     line_at,
@@ -23,17 +24,18 @@ from ranking_ops.report.charts import (
 )
 from ranking_ops.report.panels import Chart, Panel, panel
 from ranking_ops.report.study import Study
-from ranking_ops.report.theme import BLUE, INK, LOW_TO_HIGH
+from ranking_ops.report.theme import BLUE, GREY, INK, LOW_TO_HIGH, ORANGE
 
 FEATURES, PLOTTED, LEVELS = 10, 6, 10
 
 
-def _one_class(study: Study, table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """The rows of the only class that is stored, or else of the commonest."""
+def _one_class(study: Study, table: pd.DataFrame) -> tuple[pd.DataFrame, str, list[str]]:
+    """The rows to draw, their class (the only one stored, or else the commonest) and any note."""
     output = table["class"].iloc[0]
     if table["class"].nunique() > 1:
         output = study.table[study.response].mode().iloc[0]
-    return table[table["class"] == output], output
+    rows, notes = study.sample(table[table["class"] == output])
+    return rows, output, notes
 
 
 def _leading(table: pd.DataFrame, most: int) -> pd.DataFrame:
@@ -61,15 +63,25 @@ def _low_to_high() -> Spec:
     return shade | {"condition": {"test": "!isValid(datum.shade)", "value": INK}}
 
 
+def _colours(study: Study, name: str, rows: pd.Series) -> tuple[np.ndarray, Spec]:
+    """A feature's values as shades, and their encoding. Text shows its two commonest levels."""
+    column = study.table[name].loc[rows]
+    if not is_category(column):
+        return _shade(study, name, rows), _low_to_high()
+    common = list(column.value_counts().index[:2])
+    shades = np.where(column.isin(common), column.astype(object), "the rest")
+    colours = dict(zip(common, (BLUE, ORANGE), strict=False))
+    colour = coloured("shade", colours | ({"the rest": GREY} if "the rest" in shades else {}))
+    return shades, colour | {"legend": {"labelLimit": 70}}
+
+
 _DOTS = {"type": "circle", "size": 14, "invalid": None}
 
 
 @panel("Mean SHAP value", "shap_values", needs_signal=True)
 def sizes(study: Study, table: pd.DataFrame) -> Panel:
     mean = _leading(table, 12).abs().mean()
-    title = "Mean push on the " + (
-        "chance" if study.has_classes else f"predicted {study.outcome()}"
-    )
+    title = "Chance" if study.has_classes else study.outcome()
     reading = (
         f"A SHAP value is how far one feature pushes one {study.row}'s prediction from the average. "
         "This is its mean size. Features that follow a driver take some of its credit."
@@ -80,8 +92,7 @@ def sizes(study: Study, table: pd.DataFrame) -> Panel:
 
 @panel("SHAP summary", "shap_values", needs_signal=True)
 def summary(study: Study, table: pd.DataFrame) -> Panel:
-    table, output = _one_class(study, table)
-    table, notes = study.sample(table, 300)
+    table, output, notes = _one_class(study, table)
     values, rng = _leading(table, FEATURES), np.random.default_rng(0)
     dots = pd.concat(
         pd.DataFrame(
@@ -102,7 +113,9 @@ def summary(study: Study, table: pd.DataFrame) -> Panel:
     parameters = [{"name": "lanes", "value": list(values.columns)}]
     spec = chart(dots, 30 * values.shape[1], *line_at("x", 0), swarm, params=parameters)
     groups = {name: column.to_numpy() for name, column in values.items()}
-    spread = violins(groups, x, 30, [BLUE] * FEATURES)
+    spread = violins(
+        groups, (values.min(axis=None), values.max(axis=None)), x, 30, [BLUE] * FEATURES
+    )
     reading = (
         f"Each dot is a {study.row}, coloured by the feature's own value (black for text or a gap). "
         "Blue on the right means that high values raise the prediction. The violins show where most "
@@ -113,7 +126,7 @@ def summary(study: Study, table: pd.DataFrame) -> Panel:
 
 @panel("SHAP dependence", "shap_values", needs_signal=True)
 def dependence(study: Study, table: pd.DataFrame) -> Panel:
-    table, output = _one_class(study, table)
+    table, output, notes = _one_class(study, table)
     found = study.results.get("shap_partners")
     partners = (
         {} if found is None else found[found["class"] == output].set_index("feature")["partner"]
@@ -124,10 +137,9 @@ def dependence(study: Study, table: pd.DataFrame) -> Panel:
         labels = [label(value, kind) for value in column.tolist()]
         dots = pd.DataFrame({"id": table.index, "label": labels, "push": pushes.to_numpy()})
         partner = partners.get(name)
-        is_shaded = partner is not None and not is_category(study.table[partner])
-        by = {"tooltip": tips(id=study.row.capitalize(), label="Value", push="Push")}
-        if is_shaded:
-            dots["shade"], by["color"] = _shade(study, partner, table["row"]), _low_to_high()
+        by: Spec = {"tooltip": tips(id=study.row.capitalize(), label="Value", push="Push")}
+        if partner is not None:
+            dots["shade"], by["color"] = _colours(study, partner, table["row"])
         if is_category(column) or column.isna().all():
             levels = dots["label"].value_counts().index[:LEVELS]
             dots = dots[dots["label"].isin(levels)]
@@ -136,16 +148,14 @@ def dependence(study: Study, table: pd.DataFrame) -> Panel:
             dots["value"] = placed(column.clip(*bulk(column.dropna())).to_numpy(), kind)
             dots, x = dots.dropna(subset="value"), measured("value", kind, padding=6)
         spec = chart(dots, 150, layer(_DOTS, x=x, y=_pushes(study, "push", "Push"), **by))
-        remark = (
-            f"{'Coloured by' if is_shaded else 'Varies most with'} {partner}" if partner else ""
-        )
+        remark = f"Coloured by {partner}" if partner else ""
         charts.append(Chart(spec, study.titled(name), remark))
     reading = (
         f"Each {study.row}'s push on the {'' if output else 'predicted '}{study.outcome(output)}, "
         "against the feature's value. Where the colours separate, the two features interact. "
         "Extreme values are drawn at the edge, and gaps and rare levels are not drawn."
     )
-    return Panel(reading, charts, across=3)
+    return Panel(reading, charts, notes, across=3)
 
 
 PANELS = [sizes, summary, dependence]

@@ -25,7 +25,11 @@
   const drawAll = async () => {
     delete document.body.dataset.drawn;
     let paused = performance.now();
-    for (const chart of document.querySelectorAll(".chart")) {
+    const waiting = [...document.querySelectorAll(".chart")];
+    while (waiting.length) {
+      // Start from wherever the reader has scrolled to.
+      const next = waiting.findIndex((chart) => chart.getBoundingClientRect().bottom > 0);
+      const [chart] = waiting.splice(next, 1);
       await draw(chart).catch(console.error);
       if (performance.now() - paused > 100) {
         await new Promise((resume) => setTimeout(resume));
