@@ -115,3 +115,8 @@ def test_a_long_table_is_bounded_and_every_row_still_answers():
     answer = ranking.explain(float(row + 1))
     expected = ranking.read("forest_model").final.predict(table.loc[[row]])[0]
     assert answer["contribution"].sum() + answer.attrs["base_value"] == pytest.approx(expected)
+
+
+def test_a_group_is_explained_by_its_name(field):
+    table = field[["Length", "Oil"]].assign(Pad=[f"pad {n % 20}" for n in range(200)])
+    assert rank(table, "Oil", group="Pad").explain("Pad 4").attrs["rows"] == 10
