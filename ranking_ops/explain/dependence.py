@@ -67,12 +67,16 @@ def partial_dependence(
 
 @step
 def effects(
-    partial_dependence: pd.DataFrame, analysis_table: pd.DataFrame, consensus_rank: pd.DataFrame
+    partial_dependence: pd.DataFrame,
+    interaction_strengths: pd.DataFrame | Skipped,
+    analysis_table: pd.DataFrame,
+    consensus_rank: pd.DataFrame,
 ) -> pd.DataFrame:
     """The change in the prediction from each leading feature's P10 to its P90.
 
-    Where the curve peaks or dips in between, `turn` says where. Text goes from its lowest level to
-    its highest. Of many classes, the one that moves most is given. These are associations.
+    Where the curve peaks or dips, `turn` says where. Where an interaction outweighs the curve,
+    `depends_on` names the other feature. Text goes from its lowest level to its highest. Of many
+    classes, the one that moves most is given. These are associations, not causes.
     """
     rows = {}
     for name, curves in partial_dependence.groupby("feature", sort=False):
@@ -80,6 +84,7 @@ def effects(
         curve = curves[curves["class"] == moves.idxmax()]
         verdict, direction = consensus_rank.loc[name, ["verdict", "direction"]]
         rows[name] = {"verdict": verdict, **_effect(curve, analysis_table[name], direction)}
+        rows[name]["depends_on"] = _depends_on(name, curve, interaction_strengths)
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("feature")
     return credited(table, partial_dependence)
 
@@ -99,6 +104,14 @@ def _effect(curve: pd.DataFrame, column: pd.Series, direction: str) -> dict[str,
         effect[f"{name}_label"] = "" if at is None else curve.at[at, "label"]
         effect[f"{name}_prediction"] = np.nan if at is None else predictions[at]
     return effect
+
+
+def _depends_on(name: str, curve: pd.DataFrame, pairs: pd.DataFrame | Skipped) -> str:
+    if isinstance(pairs, Skipped):
+        return ""
+    own = np.cov(curve["prediction"], aweights=curve["share"], ddof=0) ** 0.5
+    stronger = pairs.loc[pairs["strength"] > own, ["first", "second"]].to_numpy().tolist()
+    return next((pair[pair[0] == name] for pair in stronger if name in pair), "")
 
 
 def _ends(curve: pd.DataFrame, column: pd.Series) -> tuple[str, int, int]:

@@ -18,8 +18,8 @@ YEARS = (1900, 2100)
 def grid_of(column: pd.Series, kind: str, shares: NDArray) -> pd.DataFrame:
     """A row for each value to try: its `value`, `label`, and the `share` of rows nearest to it.
 
-    Numbers are tried at the quantiles `shares`, or at every value in their span if they are discrete,
-    or at both extremes if nearly all are equal. Text is tried at its commonest levels.
+    Numbers are tried at the quantiles `shares`: if discrete, at every value in that span, and if
+    nearly all are equal, at both extremes. Text is tried at its commonest levels.
     """
     if is_category(column):
         counts = column.value_counts().sort_index().nlargest(LEVELS)

@@ -18,7 +18,7 @@ def to_html(results: "Results") -> str:
 
 
 def key_figures(results: "Results") -> dict[str, bytes]:
-    """PNG pictures by name: `ranking`, `metrics`, `effects`, `check` and `history`, if they apply."""
+    """PNG bytes for those that apply of `ranking`, `effects`, `metrics`, `check` and `history`."""
     from ranking_ops.report.page import pictures
 
     return pictures(results)

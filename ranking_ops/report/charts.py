@@ -5,7 +5,7 @@ parsed. The parameter `room` is the width, in pixels, that the page gives a char
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -110,7 +110,7 @@ def tips(**titles: str) -> list[Spec]:
 
 def line_at(channel: str, value: float, label: str = "") -> list[Spec]:
     """A dashed reference line, with its label above the chart."""
-    at = {channel: {"field": "at", "type": "quantitative"}}
+    at: Spec = {channel: {"field": "at", "type": "quantitative"}}
     own = pd.DataFrame({"at": [value], "label": label})
     text = {"type": "text", "baseline": "bottom", "dy": -3, "color": MUTED, "fontSize": 10}
     rule = layer({"type": "rule", "strokeDash": DASHED}, own, **at)
@@ -122,7 +122,7 @@ def bars(
     title: str = "",
     *,
     spread: pd.Series | None = None,
-    lines: dict[str, float] | None = None,
+    lines: Mapping[str, float] | None = None,
     step: int = 20,
     **scale: Any,
 ) -> Spec:
@@ -167,11 +167,11 @@ def heat_map(
     ).dropna()
     slant = -50 if max(map(len, shades.columns)) > 3 else 0
     letters = "truncate(datum.label, 22, 'center', '…')"
-    at = {
+    at: Spec = {
         "y": names("row", shades.index, titles[0]),
         "x": names("column", shades.columns, titles[1], labelAngle=slant, labelExpr=letters),
     }
-    scale = {"domain": [-1, -0.4, 0, 0.4, 1] if signed else [0, 0.5, 1], "interpolate": "lab"}
+    scale: Spec = {"domain": [-1, -0.4, 0, 0.4, 1] if signed else [0, 0.5, 1], "interpolate": "lab"}
     scale |= {"range": DIVERGING if signed else SEQUENTIAL, "clamp": True}
     fill = {"field": "shade", "type": "quantitative", "scale": scale, "legend": None}
     ink = {"condition": {"test": "abs(datum.shade) > 0.68", "value": "white"}, "value": INK}
@@ -235,7 +235,7 @@ def violins(
 def lanes(name: str, labels: Sequence[str]) -> Spec:
     """A numeric axis whose whole numbers are named by the chart's parameter `lanes`."""
     text = "truncate(lanes[datum.value], room < 300 ? 9 : room < 400 ? 19 : 26, 'center', '…')"
-    axis = {"title": None, "values": list(range(len(labels))), "labelExpr": text}
+    axis: Spec = {"title": None, "values": list(range(len(labels))), "labelExpr": text}
     axis |= {"labelColor": INK, "labelLimit": 260, "labelOverlap": False}
     scale = {"domain": [len(labels) - 0.5, -0.5], "nice": False, "zero": False}
     return {"field": name, "type": "quantitative", "axis": axis, "scale": scale}

@@ -103,13 +103,12 @@ def _effects(study: Study) -> dict[str, Any] | None:
 
 
 def _excluded(study: Study) -> list[tuple[str, str]]:
-    lines = exclusions(study, NAMES)
     supplied = study.results["complete_rows"].attrs["rows_supplied"]
     responses = study.results["clean_table"][study.response]
     lost = {
-        "outside the filters": supplied - len(responses),
-        f"without {study.response}": responses.isna().sum(),
-        "with a gap in a feature": responses.count() - len(study.table),
+        "filtered out": supplied - len(responses),
+        f"no value of {study.response}": responses.isna().sum(),
+        "a gap in a feature": responses.count() - len(study.table),
     }
-    causes = [f"{count:,} {cause}" for cause, count in lost.items() if count]
-    return [(study.rows.capitalize(), ", ".join(causes)), *lines] if causes else lines
+    rows = [(f"{n:,} {study.rows if n > 1 else study.row}", why) for why, n in lost.items() if n]
+    return rows + [(f"Column{'s' * (', ' in c)} {c}", why) for c, why in exclusions(study, NAMES)]

@@ -11,7 +11,7 @@ _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)(\s*[=+@-]|[\t\r])")
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """CSV text, with the index if it is named. Text that could start a formula gets a leading `'`."""
+    """CSV text, with the index if it is named. Text that looks like a formula gets a `'`."""
     flat = _flat(table)
     for at, dtype in enumerate(flat.dtypes):
         if dtype.kind == "O":

@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from uuid import uuid4
 
@@ -40,10 +41,10 @@ def to_png(spec: Spec, width: int) -> bytes:
 @cache
 def script() -> str:
     """Vega, Vega-Lite and Vega-Embed. Bundling takes seconds, so it is kept beside the bytecode."""
-    kept = Path(__file__).with_name("__pycache__") / f"vega-{vl_convert.__version__}.js"
+    kept = Path(__file__).with_name("__pycache__") / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError):
         return kept.read_text(encoding="utf-8")
-    bundle = vl_convert.javascript_bundle()
+    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
     with suppress(OSError):
         kept.parent.mkdir(exist_ok=True)
         draft = kept.with_suffix(f".{uuid4().hex}")

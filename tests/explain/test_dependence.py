@@ -54,6 +54,11 @@ def test_effects_recover_the_formula(ranking, field):
     assert (zone["high_label"], zone["change"]) == ("north", pytest.approx(20, rel=0.15))
 
 
+def test_a_purely_joint_effect_names_its_partner(ranking):
+    partners = ranking.effects["depends_on"]
+    assert list(partners[["Rock", "Sand", "Length"]]) == ["Sand", "Rock", ""]
+
+
 def test_the_most_skilful_model_is_explained_and_named(ranking):
     skill = ranking.models["skill"].drop("blend")
     assert ranking.effects.attrs["model"] == skill.idxmax()

@@ -23,7 +23,7 @@ def test_the_files_hold_the_tables(folder, ranking):
     consensus = pd.read_csv(folder / "consensus.csv")
     assert list(consensus["feature"].str.lstrip("'")) == list(ranking.consensus.index)
     np.testing.assert_allclose(consensus["score"], ranking.consensus["score"])
-    sheets = pd.read_excel(folder / "tables.xlsx", sheet_name=None, index_col=0)
+    sheets = pd.read_excel(folder / "tables.xlsx", sheet_name=None, index_col=0, engine="openpyxl")
     assert set(sheets) == {file.stem for file in folder.glob("*.csv")}
     assert list(sheets["shap_values"].index) == list(ranking.shap_values.index)
     np.testing.assert_allclose(sheets["effects"]["change"], ranking.effects["change"])

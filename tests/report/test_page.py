@@ -49,7 +49,7 @@ def test_the_first_screen_needs_no_script(first, ranking, wells):
     assert first.lines[0] == " ".join(ranking.verdict["headline"].split())
     assert "script" not in [tag for tag, _ in first.tags]
     assert f"Wells used {len(wells.dropna())} of 120" in first.text
-    assert f"{wells['GammaRay'].isna().sum()} with a gap in a feature" in first.text
+    assert f"{wells['GammaRay'].isna().sum()} wells: a gap in a feature" in first.text
     assert "↑ rises · controllable" in first.lines
     assert "association, not proof of cause" in first.text
 

@@ -90,8 +90,8 @@ def predicted_against_actual(
         layer(text, named, x=x, y=y, text=field("label")),
     )
     reading = (
-        f"Each dot is a {study.row}, predicted without it. Those above the line came out higher than "
-        "predicted. The largest misses are orange."
+        f"Each dot is a {study.row}, predicted without it. Those above the line came out higher "
+        "than predicted. The largest misses are orange."
     )
     return Panel(reading, [Chart(spec)], notes, half=True)
 
@@ -112,7 +112,8 @@ def confusion(study: Study, counts: pd.DataFrame) -> Panel:
     shades = table.div(table.sum(axis=1), axis=0)
     step = max(200 // len(table), 14)
     spec = heat_map(shades, table.map(number), titles=("Actual", "Predicted"), step=step)
-    reading = f"Counts of {study.rows}, shaded by share of the actual class. Correct ones lie on the diagonal."
+    reading = f"Counts of {study.rows}, shaded by share of the actual class. "
+    reading += "The diagonal holds the correct predictions."
     return Panel(reading, [Chart(spec)], half=True)
 
 

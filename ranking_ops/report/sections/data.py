@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ranking_ops.explain.labels import label, number
-from ranking_ops.report.charts import amount, bars, chart, field, layer, names, tips
+from ranking_ops.report.charts import Spec, amount, bars, chart, field, layer, names, tips
 from ranking_ops.report.panels import Chart, Omitted, Panel, Table, panel
 from ranking_ops.report.study import Study, listed
 from ranking_ops.report.theme import ORANGE, PALE
@@ -90,7 +90,7 @@ def gaps(study: Study, shares: pd.DataFrame) -> Panel | Omitted:
     fill = {"field": "share", "type": "quantitative", "scale": scale, "legend": None}
     band = {"type": "bar", "height": {"band": 0.8}}
     whole = pd.DataFrame({"name": shown.columns, "start": 1, "end": last})
-    at = {"x": x, "x2": field("end"), "y": y}
+    at: Spec = {"x": x, "x2": field("end"), "y": y}
     spec = chart(
         cells[cells["share"] > 0],
         20 * shown.shape[1],

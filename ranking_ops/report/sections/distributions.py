@@ -107,7 +107,7 @@ def _scatter_matrix(study: Study, rows: pd.DataFrame, kinds: list[str]) -> Spec:
         return spec if is_edge else spec | {"axis": None}
 
     def cell(row: int, column: int) -> Spec:
-        at = {"x": along(column, row == last), "y": along(row, column == 0)}
+        at: Spec = {"x": along(column, row == last), "y": along(row, column == 0)}
         dots = layer({"type": "circle", "size": 7}, **at, tooltip=tips(id=study.row.capitalize()))
         return dots | {"width": side, "height": side, "view": {"stroke": PALE}}
 
@@ -145,8 +145,8 @@ def high_against_low(study: Study) -> Panel | Omitted:
     if not charts:
         return Omitted(NO_NUMBERS)
     reading += (
-        "The less the shapes overlap, the better the feature tells them apart. Boxes hold the middle "
-        "half, around the median."
+        "The less the shapes overlap, the better the feature tells them apart. Boxes hold the "
+        "middle half, around the median."
     )
     return Panel(reading, charts, study.cut(len(charts)), across=4)
 

@@ -39,6 +39,9 @@ def described(study: Study, name: str, effect: pd.Series) -> tuple[str, str]:
     unit = f" {study.unit(name)}".rstrip() if effect["span"] != "levels" else ""
     many = study.has_classes and len(study.table[study.response].cat.categories) > 2
     of = f", for class {effect['class']}" if many else ""
+    if effect["depends_on"]:
+        average = f"{signed(study, effect['change'])} on average from {low} to {high}{unit}{of}"
+        return "Mixed", f"depending on {effect['depends_on']}: {average}"
     if not effect["low"] < effect["turn"] < effect["high"]:
         beyond = f"; {'peaks' if effect['shape'] == 'optimum' else 'dips'} near {turn}"
         words = f"from {low} to {high}{unit}{of}{beyond if turn else ''}"
@@ -104,6 +107,7 @@ def curves(study: Study, dependence: pd.DataFrame, effects: pd.DataFrame) -> Pan
     of = f"chance of each class of {study.response}" if classes[1:] else study.outcome(classes[0])
     domain = [dependence["prediction"].min(), dependence["prediction"].max()]
     y = amount("prediction", percent=study.has_classes, domain=domain, nice=True)
+    y["axis"]["tickCount"] = 5
     moves = (
         dependence.groupby(["feature", "class"])["prediction"].agg(np.ptp).groupby("feature").max()
     )
@@ -112,7 +116,7 @@ def curves(study: Study, dependence: pd.DataFrame, effects: pd.DataFrame) -> Pan
     ]
     dependence = dependence[~dependence["feature"].isin(flat)]
     by_class = {"color": coloured("class", dict(zip(classes, CLASSES * 9, strict=False)))}
-    shared = {"tooltip": tips(label="Value", prediction="Prediction")}
+    shared: Spec = {"tooltip": tips(label="Value", prediction="Prediction")}
     shared |= by_class if len(classes) > 1 else {}
     charts = []
     for name, curve in dependence.groupby("feature", sort=False):
@@ -168,11 +172,11 @@ def surfaces(study: Study, joint: pd.DataFrame) -> Panel:
     charts = []
     for (first, second, output), cells in joint.groupby(["first", "second", "class"], sort=False):
         across, up = (cells[f"{side}_label"].unique() for side in ("first", "second"))
-        at = {
+        at: Spec = {
             "x": names("first_label", across, study.titled(first), labelAngle=-45, labelLimit=90),
             "y": names("second_label", up[::-1], study.titled(second), labelLimit=90),
         }
-        legend = {"format": ".0%" if study.has_classes else ",.3~r"}
+        legend: Spec = {"format": ".0%" if study.has_classes else ",.3~r"}
         legend["values"] = [cells["prediction"].min(), cells["prediction"].max()]
         fill = {"field": "prediction", "type": "quantitative", "legend": legend}
         fill["scale"] = {"range": SEQUENTIAL, "interpolate": "lab"}

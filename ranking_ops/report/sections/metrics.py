@@ -5,7 +5,7 @@ import pandas as pd
 
 from ranking_ops import graph
 from ranking_ops.explain.labels import number
-from ranking_ops.report.charts import amount, bars, chart, field, heat_map, layer, short, tips
+from ranking_ops.report.charts import Spec, amount, bars, chart, field, heat_map, layer, short, tips
 from ranking_ops.report.panels import Chart, Choice, Omitted, Panel, Table, panel
 from ranking_ops.report.study import Study, plain
 
@@ -96,7 +96,7 @@ def matrices(study: Study) -> Panel | Omitted:
     return Panel(reading, charts, notes, across=2)
 
 
-def _matrix(step: str, matrix: pd.DataFrame) -> dict:
+def _matrix(step: str, matrix: pd.DataFrame) -> Spec:
     if step == "covariance_matrix":
         return heat_map(np.sign(matrix) * 0.25, matrix.map(_compact), signed=True)
     matrix = matrix.mask(np.eye(len(matrix), dtype=bool))
@@ -160,7 +160,7 @@ def two_metrics(study: Study, ranks: pd.DataFrame, weights: pd.DataFrame) -> Pan
     table = shown.set_axis([f"m{at}" for at in range(len(options))], axis=1)
     table = table.assign(name=shown.index, label=[short(name, 20) for name in shown.index])
     second = options.index("pearson") if "pearson" in options else 1
-    scale = {
+    scale: Spec = {
         "type": "log" if most > 25 else "linear",
         "reverse": True,
         "nice": False,

@@ -1,5 +1,7 @@
 """Why one row is high or low: a force plot and a waterfall."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -45,10 +47,13 @@ def _options(study: Study, table: pd.DataFrame) -> list[str]:
     actual = study.table[study.response].loc[table["row"]].tolist()
     rows = zip(table.index, table["class"], table["prediction"], actual, strict=True)
     return [
-        f"{short(name, 32)}: predicted {f'{value:.0%} chance of {output}' if output else number(value)}, "
-        f"actual {label(truth, 'number', 3)}"
+        f"{short(name, 32)}: {_claim(value, output)}, actual {label(truth, 'number', 3)}"
         for name, output, value, truth in rows
     ]
+
+
+def _claim(value: float, output: str) -> str:
+    return f"{value:.0%} chance of {output}" if output else f"predicted {number(value)}"
 
 
 def _steps(study: Study, table: pd.DataFrame) -> pd.DataFrame:
@@ -81,7 +86,7 @@ def _steps(study: Study, table: pd.DataFrame) -> pd.DataFrame:
     return steps.assign(text=[signed(study, push) for push in steps["push"].tolist()])
 
 
-def _pushes(x: Spec, start: str, mark: Spec, **by: Spec) -> list[Spec]:
+def _pushes(x: Spec, start: str, mark: Spec, **by: Any) -> list[Spec]:
     """Bars from `start`, with lines at the base value and the prediction."""
     colour = coloured("way", {"up": BLUE, "down": ORANGE}, legend=False)
     tooltip = tips(name="Feature", text="Push")

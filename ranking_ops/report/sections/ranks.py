@@ -83,9 +83,10 @@ def _intervals(consensus: pd.DataFrame) -> list[str]:
     return [f"{low}–{high}" if low < high else str(low) for low, high in bounds]
 
 
-@panel("Every feature", "consensus_rank")
+@panel("The ranking in full", "consensus_rank")
 def every_feature(study: Study, consensus: pd.DataFrame) -> Panel:
-    shown = consensus.head(TABLE_ROWS)
+    related = consensus["rank"][consensus["verdict"] != "no_evidence"]
+    shown = consensus.head(min(max([TABLE_ROWS // 2, *related]), TABLE_ROWS))
     table = pd.DataFrame(
         {
             "Rank": shown["rank"],
@@ -112,12 +113,19 @@ def every_feature(study: Study, consensus: pd.DataFrame) -> Panel:
 
 @panel("Changes since the last run", "change")
 def changes(study: Study, change: pd.DataFrame) -> Panel | Omitted:
-    if change.empty:
+    is_steady = (change["kind"] == "psi") & ~change["material"]
+    notes = [f"{is_steady.sum():,} columns show no material drift."] if is_steady.any() else []
+    moved = change[~is_steady]
+    if moved.empty:
         return Omitted("nothing changed")
-    shown = change.head(TABLE_ROWS)
+    shown = moved.head(TABLE_ROWS)
     table = pd.DataFrame({"Change": shown["message"], "Material": shown["material"]})
-    notes = [f"Shows {len(shown)} of {len(change):,} changes."] if len(shown) < len(change) else []
-    return Panel(change.attrs["headline"], [Table.of(table)], notes)
+    notes += [f"Shows {len(shown)} of {len(moved):,} changes."] if len(shown) < len(moved) else []
+    return Panel(
+        "A change is material if it is beyond noise and large enough to matter.",
+        [Table.of(table)],
+        notes,
+    )
 
 
 @panel("Ranks over time")

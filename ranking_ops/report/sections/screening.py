@@ -76,8 +76,8 @@ def buckets(study: Study, table: pd.DataFrame, screening: pd.DataFrame) -> Panel
         }
         tables.append(Table.of(pd.DataFrame(shown).head(BUCKETS), name, list(shown)[1:]))
     reading = (
-        f"Rate is the share of a bucket's {study.rows} where {study.response} is {high}. A negative "
-        "weight of evidence means more of them than usual."
+        f"Rate is the share of a bucket's {study.rows} where {study.response} is {high}. A "
+        "negative weight of evidence means more of them than usual."
     )
     return Panel(reading, tables, [*notes, *study.cut(len(tables))], across=2)
 

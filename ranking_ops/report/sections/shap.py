@@ -64,7 +64,7 @@ def _low_to_high() -> Spec:
 
 
 def _colours(study: Study, name: str, rows: pd.Series) -> tuple[np.ndarray, Spec]:
-    """A feature's values as shades, and their encoding. Text shows its two commonest levels."""
+    """A feature's values as shades, and their encoding. Text shows its two commonest."""
     column = study.table[name].loc[rows]
     if not is_category(column):
         return _shade(study, name, rows), _low_to_high()
@@ -117,9 +117,9 @@ def summary(study: Study, table: pd.DataFrame) -> Panel:
         groups, (values.min(axis=None), values.max(axis=None)), x, 30, [BLUE] * FEATURES
     )
     reading = (
-        f"Each dot is a {study.row}, coloured by the feature's own value (black for text or a gap). "
-        "Blue on the right means that high values raise the prediction. The violins show where most "
-        "dots lie."
+        f"Each dot is a {study.row}, coloured by the feature's own value (black for text or a "
+        "gap). Blue on the right means that high values raise the prediction. The violins show "
+        "where most dots lie."
     )
     return Panel(reading, [Chart(spec), Chart(spread)], notes, across=2)
 
