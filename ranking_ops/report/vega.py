@@ -14,7 +14,10 @@ import vl_convert
 from ranking_ops.report.charts import Spec
 from ranking_ops.report.theme import CONFIG
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# Characters that XML forbids, as JSON writes them. On one, vl-convert aborts the whole process.
+_NOT_XML = re.compile(r"(\\\\)|\\(?:[bf]|u00[01].)|[\ufffe\uffff]")
+# Vega can shorten a name in the middle of an emoji, and vl-convert cannot draw the half.
+_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
 # Vega looks text up in JavaScript objects, which already have members of these names.
 _INHERITED = re.compile(
     r'"(constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(?:Locale)?String|valueOf'
@@ -24,14 +27,18 @@ _INHERITED = re.compile(
 
 def to_json(spec: Spec) -> str:
     """A specification as text. An invisible space tells a column from an inherited member."""
-    text = json.dumps(spec, separators=(",", ":"), allow_nan=False, default=np.generic.item)
+    text = json.dumps(
+        spec, separators=(",", ":"), ensure_ascii=False, allow_nan=False, default=np.generic.item
+    )
+    text = _NOT_XML.sub(lambda escape: escape[1] or " ", text)
     return _INHERITED.sub('"\\1\u200b"', text)
 
 
 def to_svg(spec: Spec, width: int) -> str:
     room = [{"name": "room", "value": width}, *spec["params"][1:]]
     sized = spec | {"width": width, "params": room, "config": CONFIG}
-    return _NOT_XML.sub(" ", vl_convert.vegalite_to_svg(to_json(sized), allowed_base_urls=[]))
+    text = _TWO_UNITS.sub("□", to_json(sized))
+    return vl_convert.vegalite_to_svg(text, allowed_base_urls=[])
 
 
 def to_png(spec: Spec, width: int) -> bytes:

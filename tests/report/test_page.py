@@ -3,6 +3,7 @@ import io
 import json
 import re
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,9 @@ from PIL import Image
 
 from ranking_ops import rank
 from ranking_ops.report import key_figures
-from ranking_ops.report.charts import bulk, short
+from ranking_ops.report.charts import bars, bulk, short
 from ranking_ops.report.study import Study
+from ranking_ops.report.vega import to_svg
 
 
 class Page(HTMLParser):
@@ -139,6 +141,12 @@ def test_key_figures_are_pictures(ranking):
     for picture in (Image.open(io.BytesIO(png)) for png in figures.values()):
         assert picture.width > 900
         assert np.asarray(picture.convert("L")).std() > 10
+
+
+@pytest.mark.parametrize("name", ["a\x00\x07\x08\x0c\uffff", "\U0001f600" * 40, "\\b & ]]>", " "])
+def test_any_name_can_be_drawn(name):
+    svg = to_svg(bars(pd.Series({name: 1.0, "\\f": 2.0})), 400)
+    assert "\\f" in ElementTree.fromstring(svg).itertext()
 
 
 def test_a_notebook_gets_only_a_frame(ranking, source):

@@ -64,7 +64,7 @@ def _low_to_high() -> Spec:
 
 
 def _colours(study: Study, name: str, rows: pd.Series) -> tuple[np.ndarray, Spec]:
-    """A feature's values as shades, and their encoding. Text shows its two commonest."""
+    """A feature's values as shades, and their encoding. Text shows two levels and the rest."""
     column = study.table[name].loc[rows]
     if not is_category(column):
         return _shade(study, name, rows), _low_to_high()
@@ -83,8 +83,8 @@ def sizes(study: Study, table: pd.DataFrame) -> Panel:
     mean = _leading(table, 12).abs().mean()
     title = "Chance" if study.has_classes else study.outcome()
     reading = (
-        f"A SHAP value is how far one feature pushes one {study.row}'s prediction from the average. "
-        "This is its mean size. Features that follow a driver take some of its credit."
+        f"A SHAP value is how far one feature pushes one {study.row}'s prediction from the "
+        "average. This is its mean size. Features that follow a driver take some of its credit."
     )
     spec = bars(mean, title, percent=study.has_classes)
     return Panel(reading, [Chart(spec)], study.cut(len(mean)), half=True)
