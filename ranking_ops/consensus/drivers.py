@@ -1,21 +1,27 @@
 """Which features add held-out skill beyond the other drivers."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import Field
 
 from ranking_ops.graph import step
 from ranking_ops.models.blocks import Estimate, block_mean
 from ranking_ops.models.shuffles import Shuffler
+from ranking_ops.models.skill import Panel
+from ranking_ops.parallel import each
 from ranking_ops.seeds import seed_for
 from ranking_ops.values import Fitted
 
-ROWS = 5000
+ROWS = 4000
 COPIES = 3000
 PATIENCE = 4  # Failures in a row after which the rest of the order goes untested.
+TWINS_TESTED = 8
 SIGNAL_LEVEL = 0.03
 SMALLEST_EFFECT = 0.002  # Of the variance. In long tables, a model's least misfit is significant.
 
@@ -24,6 +30,64 @@ def has_signal(model_skill: pd.DataFrame) -> bool:
     """Whether the blend beats the mean by more than luck, and by enough to matter."""
     blend = model_skill.loc["blend"]
     return bool(blend["p_value"] < SIGNAL_LEVEL and blend["skill"] > SMALLEST_EFFECT)
+
+
+@dataclass
+class Tester:
+    """Tests a feature given others, and keeps each feature's latest estimate."""
+
+    folds: list[tuple[Shuffler, Panel]]
+    block: NDArray
+    family: pd.Series
+    variance: float
+    level: float
+    seed: int
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+
+    def passes(self, name: str, given: Sequence[str]) -> bool:
+        twins = self.family.index[self.family == self.family[name]].difference(given)
+        repeats = int(np.clip(COPIES // len(self.block), 2, 12))
+        rise = partial(_rise, [name, *twins], given, repeats, seed_for(self.seed, name))
+        rises = np.concatenate(each(rise, self.folds)) / self.variance
+        estimate = self.estimates[name] = block_mean(rises, self.block)
+        hypotheses = max(self.family.nunique() - len(given), 1)
+        # A model learns an effect's sign from the data, so luck counts in both directions.
+        return estimate.mean > SMALLEST_EFFECT and 2 * estimate.p_value * hypotheses < self.level
+
+
+def _rise(
+    twins: list[str], given: Sequence[str], repeats: int, seed: int, fold: tuple[Shuffler, Panel]
+) -> NDArray:
+    """Each row's rise in loss, for the first of the twins that is on this fold's shortlist."""
+    shuffler, panel = fold
+    seen = [name for name in twins if name in shuffler.at][:1]
+    if not seen:
+        return np.zeros(len(shuffler.rows))
+    rng = np.random.default_rng([seed, shuffler.rows[0]])
+    copies = shuffler.shuffled(seen, given, repeats, rng, shuffler.stand_ins(seen[0], given))
+    return shuffler.rises(panel.scores, copies).mean(axis=0)
+
+
+def _search(tester: Tester, preferred: pd.Series) -> list[str]:
+    drivers: list[str] = []
+    family, failures = tester.family, 0
+    for name in family.unique():
+        failures = 0 if tester.passes(name, drivers) else failures + 1
+        if not failures:
+            drivers.append(name)
+        elif failures == PATIENCE:
+            break
+    # An effect can be masked until another is known, as the top of an interval is by its base.
+    missed = [name for name in tester.estimates if name not in drivers][:2]
+    contested = [name for name in drivers if not preferred[name]]
+    twins = [name for name in family.index if family[name] in contested and name not in drivers]
+    for name in [*missed, *twins[:TWINS_TESTED]] if drivers else []:
+        if tester.passes(name, drivers):
+            drivers.append(name)
+    for name in drivers[::-1]:
+        if not tester.passes(name, [other for other in drivers if other != name]):
+            drivers.remove(name)
+    return drivers
 
 
 @step
@@ -45,47 +109,13 @@ def driver_tests(
     rng = np.random.default_rng(seed)
     shufflers = [Shuffler.of(d, ROWS // len(fold_designs.folds), rng) for d in fold_designs.folds]
     block = folds["block"].to_numpy()[np.concatenate([shuffler.rows for shuffler in shufflers])]
-    repeats = int(np.clip(COPIES // len(block), 3, 12))
-    variance = fold_designs.final.train.y.var(axis=0).sum()
-    family = votes["family"]
-    tested: dict[str, Estimate] = {}
-
-    def passes(name: str, given: Sequence[str]) -> bool:
-        rises, draws = [], np.random.default_rng(seed_for(seed, name))
-        twins = [twin for twin in family.index[family == family[name]] if twin not in given]
-        for shuffler, panel in zip(shufflers, model_skill.folds, strict=True):
-            seen = [twin for twin in dict.fromkeys([name, *twins]) if twin in shuffler.at]
-            if not seen:
-                rises.append(np.zeros(len(shuffler.rows)))
-                continue
-            followers = shuffler.stand_ins(seen[0], given)
-            copies = shuffler.shuffled(seen[:1], given, repeats, draws, followers)
-            rises.append(shuffler.rises(panel.scores, copies).mean(axis=0))
-        tested[name] = block_mean(np.concatenate(rises) / variance, block)
-        hypotheses = max(family.nunique() - len(given), 1)
-        # A model learns an effect's sign from the data, so luck counts in both directions.
-        return tested[name].mean > SMALLEST_EFFECT and 2 * tested[name].p_value * hypotheses < level
-
-    drivers: list[str] = []
-    leaders = list(family.unique())
-    failures = 0
-    for name in leaders if has_signal(model_skill.table) else []:
-        failures = 0 if passes(name, drivers) else failures + 1
-        if not failures:
-            drivers.append(name)
-        elif failures == PATIENCE:
-            break
-    # An effect can be masked until another is known, as the top of an interval is by its bottom.
-    missed = [name for name in tested if name not in drivers][:2]
-    contested = [name for name in drivers if not votes.at[name, "is_preferred"]]
-    twins = [name for name in family.index if family[name] in contested and name not in drivers]
-    drivers += [name for name in [*missed, *twins[:8]] if drivers and passes(name, drivers)]
-    for name in drivers[::-1]:
-        if not passes(name, [other for other in drivers if other != name]):
-            drivers.remove(name)
+    variance, family = fold_designs.final.train.y.var(axis=0).sum(), votes["family"]
+    by_fold = list(zip(shufflers, model_skill.folds, strict=True))
+    tester = Tester(by_fold, block, family, variance, level, seed)
+    drivers = _search(tester, votes["is_preferred"]) if has_signal(model_skill.table) else []
     table = pd.DataFrame(
-        [(e.mean, e.se, min(2 * e.p_value, 1)) for e in tested.values()],
-        index=list(tested),
+        [(e.mean, e.se, min(2 * e.p_value, 1)) for e in tester.estimates.values()],
+        index=list(tester.estimates),
         columns=["importance", "importance_se", "p_value"],
         dtype=float,
     ).reindex(votes.index)

@@ -9,6 +9,7 @@ from ranking_ops.prepare.names import resolve
 from ranking_ops.values import Fitted
 
 WEAK_SKILL = 0.25
+NOTABLE_IMPORTANCE = 0.03
 FEW_ROWS = 60
 FEW_GROUPS = 15
 HEADLINE_DRIVERS = 4
@@ -32,7 +33,9 @@ def consensus_rank(
     """
     names = feature_order.index
     family, is_driver = driver_tests["family"][names], driver_tests["is_driver"][names]
-    follows = associations["follows"].where(associations["is_related"], "")[names]
+    # A large gain that only just misses the test is not "nothing".
+    may_add = (driver_tests["p_value"] < 0.05) & (driver_tests["importance"] > NOTABLE_IMPORTANCE)
+    follows = associations["follows"].where(associations["is_related"] & ~may_add, "")[names]
     follows = family.where(family.map(is_driver), follows).mask(is_driver, "")
     verdict = np.select([is_driver, follows != ""], ["driver", "redundant"], "no_evidence")
     columns = {
