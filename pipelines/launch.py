@@ -28,9 +28,10 @@ class Launch:
 
     def __call__(self, study: Study) -> Record:
         """Bring the study and its parts up to date, and return the whole table's record."""
-        freshness.last_run(study)
+        last = freshness.last_run(study)
         try:
-            pin = Pin.of(snapshots.settled_snapshot(study.settings))
+            known = last.source.digest if last else None
+            pin = Pin.of(snapshots.settled_snapshot(study.settings, known))
         except InputError as error:
             publish.announce_failure(study, str(error), None)
             raise

@@ -48,11 +48,15 @@ def show_latest(study: Study) -> None:
         folder = home.reports(study.name)
         for name in LATEST_FILES:
             files.write(folder / name, (record.report_folder / name).read_bytes())
-        files.write(folder / STATUS, f"{_dated(record)}\n".encode())
+        mark_current(record)
         whole = records.latest(study.base_name)
         if whole and whole.parts:
             table = to_csv(stored.side_by_side(whole))
             files.write(home.reports(whole.study) / "side_by_side.csv", table.encode())
+
+
+def mark_current(record: Record) -> None:
+    files.write(home.reports(record.study) / STATUS, f"{_dated(record)}\n".encode())
 
 
 def announce_failure(study: Study, cause: str, run_id: str | None) -> None:

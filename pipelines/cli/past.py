@@ -62,10 +62,9 @@ def compare(
     output: opt.Output = opt.Format.table,
 ) -> None:
     """Say what changed between two runs of a study."""
-    from ranking_ops.change import compare as changes_between
-
     from pipelines import stored
     from pipelines.cli import show
+    from ranking_ops.change import compare as changes_between
 
     name = stored.name_of(study, part)
     earlier, later = (stored.ranking_of(stored.find(name, run)) for run in (before, after))

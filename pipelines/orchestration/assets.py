@@ -120,6 +120,8 @@ def mlflow_run(run: Run, context: dg.AssetExecutionContext) -> dict[str, Any]:
     """
     from pipelines.tracking.runs import log_pending
 
+    # Logging reads from the store, and a large table should not be in memory twice.
+    run.values.clear()
     logged = log_pending(run.study)
     runs = records.newest_first(run.study.name)
     record = next((r for r in runs if r.run == run.id), records.latest(run.study.name))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from pipelines import freshness, studies
+from pipelines import freshness, publish, studies
 from pipelines.orchestration import FINGERPRINT_TAG, REFUSED_TAG, STUDY_TAG, jobs, resources
 from pipelines.orchestration.instance import fail_abandoned_runs
 from pipelines.store import addresses, snapshots
@@ -90,8 +90,8 @@ def _parts_sensor(study: Study) -> dg.SensorDefinition:
         """After a run on the whole table, runs each value of `for_each` on the same data."""
         current = studies.load(study.path)
         whole = freshness.last_run(current)
-        if not whole or whole.settings_digest != addresses.settings_digest(current.settings):
-            return dg.SkipReason("The whole table has not been ranked with these settings yet.")
+        if not whole or whole.fingerprint != _sight_of(current, whole.source).fingerprint:
+            return dg.SkipReason("The whole table has to be ranked first.")
         fail_abandoned_runs(context.instance)
         # The command line runs a study's parts itself, one after another.
         busy = dg.RunsFilter(job_name=jobs.job_name(study), statuses=UNFINISHED)
@@ -124,6 +124,7 @@ def decide(
     last = freshness.last_run(sight.study)
     current = last if last and last.fingerprint == sight.fingerprint else None
     if current and current.mlflow_run:
+        publish.mark_current(current)
         return dg.SkipReason(f"{freshness.unchanged_since(current)}.")
     if not is_steady:
         return dg.SkipReason("The source may still be being written. Waiting for a second look.")

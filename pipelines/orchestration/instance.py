@@ -16,6 +16,7 @@ from ranking_ops.errors import InputError
 
 CONFIG = {
     "telemetry": {"enabled": False},
+    "nux": {"enabled": False},
     # Capturing a run's output would start extra processes, and take over the terminal.
     "compute_logs": {
         "module": "dagster._core.storage.noop_compute_log_manager",

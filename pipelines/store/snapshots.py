@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
+from stat import S_ISREG
 from typing import Self
 
 from pydantic import BaseModel
@@ -70,15 +71,19 @@ def with_buckets(settings: Settings, file: str | None) -> Settings:
     return settings.model_copy(update={"buckets": file and str(home.store() / file)})
 
 
-def settled_snapshot(settings: Settings) -> Snapshot:
-    """Read the source. A local file is read once it has been left alone for a while."""
+def settled_snapshot(settings: Settings, known: str | None = None) -> Snapshot:
+    """Read the source. A local file must then be left alone for a while, or it is read again.
+
+    Content with the `known` digest was complete before, and needs no wait.
+    """
     path = Path(os.path.expandvars(settings.source or ""))
     for _ in range(SETTLE_ATTEMPTS):
         before = _stamp(path)
-        if before:
-            age = max(time.time() - before[0], 0)
-            time.sleep(max(settings.settle_seconds - age, 0))
         snapshot = take_snapshot(settings)
+        if before is None or snapshot.digest == known:
+            return snapshot
+        age = max(time.time() - before[0], 0)
+        time.sleep(max(settings.settle_seconds - age, 0))
         if _stamp(path) == before:
             return snapshot
     raise InputError(f"{path.name} is still being written. Run again once it is complete.")
@@ -87,6 +92,6 @@ def settled_snapshot(settings: Settings) -> Snapshot:
 def _stamp(path: Path) -> tuple[float, int] | None:
     try:
         status = path.stat()
-    except OSError:
+    except (OSError, ValueError):
         return None
-    return status.st_mtime, status.st_size
+    return (status.st_mtime, status.st_size) if S_ISREG(status.st_mode) else None

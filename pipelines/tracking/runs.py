@@ -18,7 +18,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, ViewType
 
 from pipelines import freshness, home, locks, stored
-from pipelines.errors import TrackingError
+from pipelines.errors import Damaged, TrackingError
 from pipelines.store import records, tables
 from pipelines.store.records import Record
 from pipelines.studies import Study
@@ -142,7 +142,10 @@ def _fill(client: MlflowClient, experiment: str, run_id: str, record: Record) ->
         for name in LOGGED_TABLES:
             copyfile(tables.path_of(name, record.tables[name]), Path(folder, f"{name}.parquet"))
         client.log_artifacts(run_id, folder, "tables")
-    models.log_all(client, experiment, run_id, ranking)
+    try:
+        models.log_all(client, experiment, run_id, ranking)
+    except Damaged:
+        client.set_tag(run_id, "incomplete", "This release cannot load its models.")
 
 
 def _params(record: Record) -> Iterator[tuple[str, str]]:
