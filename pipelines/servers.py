@@ -35,9 +35,7 @@ def serve(configs: list[Path], ports: dict[str, int], announce: Callable[[str], 
     files.write(home.ports_file(), json.dumps(ports).encode())
     with database.created_meanwhile(), open_instance() as instance:
         fail_abandoned_runs(instance)
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    _stop_on_signals()
     with ExitStack() as stack:
         environment = _environment(configs)
         servers = {t: stack.enter_context(_server(t, c, environment)) for t, c in commands.items()}
@@ -50,6 +48,15 @@ def serve(configs: list[Path], ports: dict[str, int], announce: Callable[[str], 
                     starting.remove(tool)
                     announce(f"{tool}: http://{HOST}:{ports[tool]}")
             time.sleep(POLL_SECONDS)
+
+
+def _stop_on_signals() -> None:
+    # A background job ignores SIGINT, and would pass that on to Dagster, which stops by it.
+    stops = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        stops.append(signal.SIGHUP)
+    for stop in stops:
+        signal.signal(stop, signal.default_int_handler)
 
 
 def _dagster(port: int) -> list[str]:

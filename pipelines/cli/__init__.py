@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 import warnings
 from io import TextIOWrapper
@@ -13,6 +15,7 @@ from ranking_ops.errors import InputError
 
 BAD_INPUT = 2
 FAILURE = 1
+YOUNG_OBJECTS = 100_000
 
 app = typer.Typer(
     help="Find which features drive a response, how sure that is, and what changed.",
@@ -32,6 +35,9 @@ for command in (
 def main(arguments: list[str] | None = None) -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
+    # Loading the libraries makes millions of objects that stay, and each sweep visits them all.
+    gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
     # A column's name may not fit the terminal's encoding.
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

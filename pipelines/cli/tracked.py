@@ -19,10 +19,7 @@ if TYPE_CHECKING:
     from pipelines.store.records import Record
 
 Overwrite = Annotated[bool, Option("--force", help="Replace files that are already there.")]
-EXAMPLE_STUDIES = {
-    "wells": "source: wells.csv\nresponse: Oil12\n",
-    "loans": "source: loans.csv\nresponse: Defaulted\nsplit: {column: Sample, reference: train}\n",
-}
+EXAMPLE_STUDIES = Path(__file__).parent / "examples"
 
 
 class Example(StrEnum):
@@ -40,7 +37,8 @@ def example(
 
     table = getattr(examples, name)().to_csv(index=False, lineterminator="\n")
     study = folder / f"{name}.yaml"
-    _write_new({study.with_suffix(".csv"): table, study: EXAMPLE_STUDIES[name]}, force)
+    text = (EXAMPLE_STUDIES / study.name).read_text(encoding="utf-8")
+    _write_new({study.with_suffix(".csv"): table, study: text}, force)
     tell(f"Wrote {study} and its table. Next: ranking-ops run {study}")
 
 

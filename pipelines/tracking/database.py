@@ -1,5 +1,6 @@
 """Where MLflow keeps its runs: a server if one is named, or else SQLite in the home."""
 
+import gc
 import logging
 import os
 import subprocess
@@ -78,4 +79,5 @@ def _uri_of(path: Path) -> str:
 
 
 if __name__ == "__main__":
+    gc.disable()
     create()

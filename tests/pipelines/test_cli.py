@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -103,6 +104,8 @@ def test_example_writes_a_table_and_its_study(project, cli, name):
     assert cli("example", "demo", "--name", name).status == 0
     settings = studies.load(f"demo/{name}.yaml").settings
     assert settings.response in pd.read_csv(settings.source)
+    for file in (project.folder / "demo").iterdir():
+        assert file.read_text() == (Path(__file__).parents[2] / "configs" / file.name).read_text()
 
 
 def test_metrics_lists_every_metric(cli):

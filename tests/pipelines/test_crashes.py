@@ -42,9 +42,9 @@ KILL_POINTS = {
 }
 
 
-def assert_settled(project, table, runs):
+def assert_settled(project, cli, table, runs):
     """The next run is right, each run is in MLflow once, and nothing is left running."""
-    result = project.run()
+    result = cli("run", project.path)
     assert result.status == 0, result.err
     records = project.records()
     assert len(records) == runs
@@ -58,24 +58,24 @@ def assert_settled(project, table, runs):
     assert not locks.claims()
 
 
-def test_kill_9_at_ten_points(project):
+def test_kill_9_at_ten_points(project, cli):
     for number, (point, (event, pattern, count)) in enumerate(KILL_POINTS.items(), 1):
         table = project.table(seed=number)
         project.write(table)
         killed = project.run(launcher=("-c", DYING, event, pattern, str(count)))
         assert killed.status == -signal.SIGKILL, (point, killed.err)
-        assert_settled(project, table, number)
+        assert_settled(project, cli, table, number)
 
 
-def test_four_first_runs_at_once_all_succeed(project):
+def test_four_first_runs_at_once_all_succeed(project, cli):
     started = [project.start("run", project.path, "--force") for _ in range(4)]
     results = [project.finish(process) for process in started]
     assert [result.status for result in results] == [0] * 4, results
     assert [run.is_success for run in project.dagster_runs()] == [True] * 4
-    assert_settled(project, project.table(), 4)
+    assert_settled(project, cli, project.table(), 4)
 
 
-def test_overlapping_runs_on_different_data_never_mix(project):
+def test_overlapping_runs_on_different_data_never_mix(project, cli):
     tables_ = [project.table(1, driver="Depth"), project.table(2, driver="Length")]
     started = []
     for table in tables_:
@@ -87,7 +87,7 @@ def test_overlapping_runs_on_different_data_never_mix(project):
     assert [result["selected"][0] for result in printed] == ["Depth", "Length"]
     for record, table in zip(project.records(), tables_, strict=True):
         project.assert_right(record, table)
-    assert_settled(project, tables_[1], 2)
+    assert_settled(project, cli, tables_[1], 2)
 
 
 @contextmanager
@@ -102,7 +102,7 @@ def small_disk(folder):
             subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-def test_a_full_disk_and_a_corrupt_file(project):
+def test_a_full_disk_and_a_corrupt_file(project, cli):
     with small_disk(home.root()) as is_mounted:
         assert project.run().status == 0
         before = project.records()
@@ -119,10 +119,10 @@ def test_a_full_disk_and_a_corrupt_file(project):
         assert result.status == 1
         assert "Traceback" not in result.err
         assert project.records() == before
-        assert_settled(project, table, 2)
+        assert_settled(project, cli, table, 2)
 
         for step in ("consensus_rank", "spearman_matrix"):
             path = tables.path_of(step, project.records()[-1].tables[step])
             path.write_bytes(path.read_bytes()[:200])
-        assert_settled(project, table, 3)
+        assert_settled(project, cli, table, 3)
         assert all(tables.is_sound(*table) for table in project.records()[1].tables.items())
