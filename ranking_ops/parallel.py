@@ -5,29 +5,27 @@ number of cores.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_workers: ContextVar[int] = ContextVar("workers", default=-1)
-
-
-@cache
-def _native_pools() -> ThreadpoolController:
-    return ThreadpoolController()
+_workers: ContextVar[int | None] = ContextVar("workers", default=None)
+_native_pools = cache(ThreadpoolController)
+_all_cores = cache(cpu_count)
 
 
 @contextmanager
 def cores(threads: int | None) -> Iterator[None]:
-    """Cap `each` at this many workers, and the native pools at one thread."""
-    token = _workers.set(threads or -1)
+    """Cap the tasks at this many workers, and the native pools at one thread."""
+    token = _workers.set(threads)
     try:
         with _native_pools().limit(limits=1):
             yield
@@ -36,5 +34,14 @@ def cores(threads: int | None) -> Iterator[None]:
 
 
 def each(task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Run `task` on every item, in order: on threads, or on the active joblib backend."""
-    return Parallel(n_jobs=_workers.get(), prefer="threads")(delayed(task)(item) for item in items)
+    """Run `task` on every item, in order, on this machine's threads."""
+    workers = _workers.get() or _all_cores()
+    if workers == 1:
+        return list(map(task, items))
+    with ThreadPoolExecutor(workers, initializer=_workers.set, initargs=(1,)) as pool:
+        return list(pool.map(task, items))
+
+
+def each_anywhere(task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """The same through joblib, for tasks worth sending to a cluster if one is configured."""
+    return Parallel(_workers.get() or -1, prefer="threads")(map(delayed(task), items))

@@ -11,7 +11,7 @@ from pydantic import Field
 from ranking_ops.graph import metric
 from ranking_ops.models.blocks import block_mean
 from ranking_ops.models.shuffles import Shuffler
-from ranking_ops.parallel import each
+from ranking_ops.parallel import each_anywhere
 from ranking_ops.values import Fitted, noted
 
 Rows = Annotated[int, Field(ge=50)]
@@ -88,7 +88,7 @@ def _importance(
                 rises[felt, m] = stacked.reshape(len(felt), repeats, -1)
         return shuffler.rows, rises
 
-    rows, by_fold = zip(*each(one_fold, range(len(designs.folds))), strict=True)
+    rows, by_fold = zip(*each_anywhere(one_fold, range(len(designs.folds))), strict=True)
     block = folds["block"].to_numpy()[np.concatenate(rows)]
     rises = np.concatenate(by_fold, axis=-1) / designs.final.train.y.var(axis=0).sum()
     blended = np.average(rises, axis=1, weights=weights)

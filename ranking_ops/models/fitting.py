@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ranking_ops.models.designs import Coding, Design
 from ranking_ops.models.sample import Learner
-from ranking_ops.parallel import each
+from ranking_ops.parallel import each_anywhere
 from ranking_ops.values import Fitted
 
 
@@ -71,7 +71,9 @@ def cross_fit(
 
     For classes, `predicted` is the likeliest class, beside a `p(class)` column for each.
     """
-    final, *models = each(lambda d: model(d.coding, fit(d)), [designs.final, *designs.folds])
+    final, *models = each_anywhere(
+        lambda d: model(d.coding, fit(d)), [designs.final, *designs.folds]
+    )
     outputs = np.empty((len(folds), len(final.classes_) or 1))
     error = np.empty(len(folds))
     for design, fitted in zip(designs.folds, models, strict=True):
