@@ -1,6 +1,7 @@
 """The embedded Dagster instance, and the runs that died in it."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,6 +34,12 @@ KILLED = "The run's process ended before the run did. Earlier results are as the
 
 def open_instance() -> dg.DagsterInstance:
     folder = home.dagster()
+    # Dagster puts the path into a URL as it stands, and would write to another place.
+    if re.search(r"\?|%[0-9A-Fa-f]{2}", str(folder)):
+        raise InputError(
+            f"Dagster cannot work in {folder}, whose path has a ? or a %. "
+            "Set RANKING_OPS_HOME to another folder."
+        )
     # Dagster's SQLite stores race when two processes create them.
     with locks.lock("dagster-instance"):
         if not any(folder.glob("*")) and not os.environ.get("DAGSTER_HOME"):

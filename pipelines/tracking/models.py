@@ -14,6 +14,7 @@ from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
 from ranking_ops import graph
+from ranking_ops.prepare.encoding import is_category
 from ranking_ops.ranking import Ranking
 from ranking_ops.values import Fitted
 
@@ -56,11 +57,11 @@ def log_all(client: MlflowClient, experiment: str, run_id: str, ranking: Ranking
 
 
 def _type_of(ranking: Ranking, feature: pd.Series) -> Any:
-    """MLflow refuses integers for a `double`, so a column that may be read as either is `any`."""
-    is_category = isinstance(feature.dtype, pd.CategoricalDtype)
-    if is_category:
-        is_text = pd.api.types.is_string_dtype(ranking["clean_table"][feature.name])
-        return "string" if is_text else AnyType()
+    """`any` for a column that may be read as several types, since MLflow would refuse the rest."""
+    if is_category(feature):
+        levels = feature.cat.categories.str.lower()
+        is_code = pd.to_numeric(levels, errors="coerce").notna() | levels.isin(["true", "false"])
+        return AnyType() if is_code.all() else "string"
     is_date = ranking.columns.loc[feature.name, "kind"] == "date"
     return AnyType() if is_date or (feature.dropna() % 1 == 0).all() else "double"
 

@@ -17,7 +17,7 @@ import pytest
 import yaml
 
 import ranking_ops
-from pipelines import guards, home, publish, stored, studies
+from pipelines import guards, home, publish, run_study, stored, studies
 from pipelines.cli import main
 from pipelines.run import Run
 from pipelines.store import records
@@ -164,9 +164,8 @@ def _tracked(tmp_path_factory):
         )
         project.latest_table["Stages"] = np.arange(80) * 7 % 11 + 20
         project.latest_table["Zone"] = ["upper", "lower", "middle", "lower"] * 20
+        project.latest_table["Refrac"] = np.arange(80) % 3 == 0
         project.write(project.latest_table)
-        from pipelines import run_study
-
         run_study(project.path)
     return project
 

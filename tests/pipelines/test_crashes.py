@@ -31,7 +31,7 @@ main(sys.argv[4:])
 KILL_POINTS = {
     "creating Dagster's stores": ("sqlite3.connect", r"\.draft/history", 4),
     "storing the snapshot": ("os.rename", "snapshots/", 1),
-    "creating the Dagster run": ("sqlite3.connect", r"history/runs/\w{8}-", 9),
+    "creating the Dagster run": ("sqlite3.connect", r"history/runs/\w{8}-", 2),
     "storing the first table": ("os.rename", "tables/raw_table/", 1),
     "between a model and its table": ("os.rename", r"forest_model/\w+\.parquet", 1),
     "writing the report": ("open", r"\.draft/consensus\.csv", 1),
@@ -93,7 +93,7 @@ def test_overlapping_runs_on_different_data_never_mix(project, cli):
 @contextmanager
 def small_disk(folder):
     folder.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=48m", "tmpfs", folder]
+    mount = ["mount", "-t", "tmpfs", "-o", "size=96m", "tmpfs", folder]
     is_mounted = shutil.which("mount") and not subprocess.run(mount, capture_output=True).returncode
     try:
         yield is_mounted

@@ -53,3 +53,9 @@ def test_a_failing_webhook_is_logged_without_its_url(project, web, caplog, monke
     assert web.posts[0]["text"] == "wells: &lt;!here&gt;"
     assert "status 500" in caplog.text
     assert "token123" not in caplog.text
+
+
+def test_a_home_that_dagster_would_misread_is_refused(project, monkeypatch):
+    monkeypatch.setenv("RANKING_OPS_HOME", "which?")
+    with pytest.raises(InputError, match="RANKING_OPS_HOME"):
+        project.dagster_runs()
