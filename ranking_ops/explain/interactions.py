@@ -19,6 +19,7 @@ from ranking_ops.values import Fitted, Skipped
 
 COARSE = (np.arange(6) + 0.5) / 6
 FINE = (np.arange(10) + 0.5) / 10
+NEGLIGIBLE = 0.02  # Of the response's standard deviation, which for a class is at most a half.
 
 
 @step
@@ -61,6 +62,8 @@ def interaction_strengths(
         [(*pair, *m, pair in named) for pair, m in zip(pairs, each(measure, pairs), strict=True)],
         columns=["first", "second", "class", "strength", "h", "named"],
     ).sort_values("strength", ascending=False, kind="stable", ignore_index=True)
+    spread = 0.5 if explained.final.classes_ else analysis_table.iloc[:, -1].std()
+    table["negligible"] = table["strength"] < NEGLIGIBLE * spread
     return credited(table, explained.table, *background.notes)
 
 
@@ -87,10 +90,12 @@ def joint_dependence(
 ) -> pd.DataFrame | Skipped:
     """Partial dependence on two features, for the `strongest` pairs and those that are named.
 
-    `rows` counts the table's rows nearest to each point. Where it is 0, the model is guessing.
+    After the first, a negligible pair is left out. `rows` counts the table's rows nearest to each
+    point. Where it is 0, the model is guessing.
     """
     ranked = interaction_strengths
-    chosen = ranked[((ranked.index < strongest) & (ranked["strength"] > 0)) | ranked["named"]]
+    matters = ~ranked["negligible"] | ((ranked.index == 0) & (ranked["strength"] > 0))
+    chosen = ranked[((ranked.index < strongest) & matters) | ranked["named"]]
     if chosen.empty:
         return Skipped("the model finds no interaction, and none is named in `interactions`")
     pairs = list(zip(chosen["first"], chosen["second"], strict=True))

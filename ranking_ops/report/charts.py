@@ -18,10 +18,12 @@ Spec = dict[str, Any]
 
 ROOM = 480
 DASHED = [4, 3]
-# Millions are shortened. Four digits go without a comma, since they may be a year.
+# Millions and tiny numbers are shortened. Four digits go without a comma, since they may be a year.
 _TICKS = (
-    "abs(datum.value) >= 1e6 && test('000$', datum.label) ? "
-    "replace(format(datum.value, '~s'), 'G', 'B') : "
+    "datum.value == 0 ? (length(datum.label) > 5 ? '0' : datum.label) : "
+    "abs(datum.value) < 1e-4 || abs(datum.value) >= 1e12 ? format(datum.value, '~e') : "
+    "abs(datum.value) >= 1e6 && test('0,000$', datum.label) ? "
+    "replace(format(datum.value, '.9~s'), 'G', 'B') : "
     "abs(datum.value) < 1e4 ? replace(datum.label, ',', '') : datum.label"
 )
 _MILLISECONDS_A_YEAR = 365.2425 * 86_400_000
@@ -36,7 +38,7 @@ def data(table: pd.DataFrame) -> Spec:
 
 def _cell(cell: Any) -> Any:
     if isinstance(cell, float):
-        return float(f"{cell:.7g}") if math.isfinite(cell) else None
+        return float(f"{cell:.9g}") if math.isfinite(cell) else None
     return None if cell is pd.NA else cell
 
 

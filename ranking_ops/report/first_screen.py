@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ranking_ops.explain.labels import number
+from ranking_ops.explain.labels import label
 from ranking_ops.report.sections.data import exclusions, findings_in_words
 from ranking_ops.report.sections.effects import described
 from ranking_ops.report.study import Study, listed
@@ -52,7 +52,7 @@ def _facts(study: Study, verdict: pd.Series) -> list[tuple[str, str, str]]:
     if study.has_classes:
         about = f"{response.nunique()} classes: {listed(sorted(response.cat.categories), 3)}"
     else:
-        about = f"median {number(response.median())} {study.unit(study.response)}"
+        about = f"median {label(response.median(), study.kind(study.response), 3)}"
     day = str(provenance.get("data_date") or "not recorded")[:10]
     return [
         ("Response", study.titled(study.response), about),

@@ -69,6 +69,7 @@ def test_the_planted_interaction_is_strongest_and_a_named_one_is_shown(ranking):
     strongest = ranking.interactions.iloc[0]
     assert {strongest["first"], strongest["second"]} == {"Rock", "Sand"}
     assert strongest["strength"] == pytest.approx(40 / 3, rel=0.15)
+    assert list(ranking.interactions["negligible"].iloc[[0, -1]]) == [False, True]
     named = ranking.joint_dependence.query("first == 'Zone' and second == 'Length'")
     assert set(named["first_label"]) == {"north", "south", "west"}
 

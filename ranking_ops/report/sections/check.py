@@ -69,7 +69,8 @@ def predicted_against_actual(
     if study.has_classes:
         return Omitted("the response is a class, not a number")
     shown, notes = study.sample(rows[["id", "actual", "predicted"]], 1500)
-    both = pd.concat([shown, worst])[["actual", "predicted"]]
+    shown = pd.concat([shown, worst.drop(shown.index, errors="ignore")[shown.columns]])
+    both = shown[["actual", "predicted"]]
     low, high = both.min(axis=None), both.max(axis=None)
     x, y = (
         amount(name, f"{name.capitalize()} {study.outcome()}", domain=[low, high], padding=8)
@@ -77,21 +78,23 @@ def predicted_against_actual(
     )
     named = _spaced(worst.head(NAMED), low, high)
     tooltip = tips(id=study.row.capitalize(), actual="Actual", predicted="Predicted")
-    left = f"datum.predicted > {(low + high) / 2}"
-    text = {"type": "text", "dy": -8, "align": {"expr": f"{left} ? 'right' : 'left'"}}
-    text["dx"] = {"expr": f"{left} ? -3 : 3"}
+    # A label points away from the diagonal, unless it would then leave the chart.
+    share, size = f"(datum.predicted - {low}) / {high - low}", "(0.05 + length(datum.label) / 35)"
+    left = f"(datum.residual > 0 ? {share} > {size} : {share} > 1 - {size})"
+    text = {"type": "text", "align": {"expr": f"{left} ? 'right' : 'left'"}}
+    text["dx"] = {"expr": f"{left} ? -7 : 7"}
     marked = {"type": "circle", "color": ORANGE, "size": 45, "opacity": 1}
     spec = chart(
         shown,
         290,
         _diagonal(low, high, x, y),
         layer({"type": "circle", "opacity": 0.45}, x=x, y=y, tooltip=tooltip),
-        layer(marked, worst.head(NAMED), x=x, y=y, tooltip=tooltip),
+        layer(marked, named, x=x, y=y, tooltip=tooltip),
         layer(text, named, x=x, y=y, text=field("label")),
     )
     reading = (
         f"Each dot is a {study.row}, predicted without it. Those above the line came out higher "
-        "than predicted. The largest misses are orange."
+        "than predicted. Some of the largest misses are named."
     )
     return Panel(reading, [Chart(spec)], notes, half=True)
 
@@ -103,7 +106,7 @@ def _spaced(rows: pd.DataFrame, low: float, high: float) -> pd.DataFrame:
         apart = (rows.loc[kept, ["actual", "predicted"]] - row[["actual", "predicted"]]).abs()
         if not (apart < [0.045 * (high - low), 0.6 * (high - low)]).all(axis=1).any():
             kept.append(at)
-    return rows.loc[kept].assign(label=lambda named: [short(name, 22) for name in named["id"]])
+    return rows.loc[kept].assign(label=lambda named: [short(name, 18) for name in named["id"]])
 
 
 @panel("Predicted against actual class", "confusion")

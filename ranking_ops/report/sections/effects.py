@@ -164,7 +164,8 @@ def interactions(study: Study, pairs: pd.DataFrame) -> Panel | Omitted:
         "How far a pair's joint effect typically is from the sum of its two separate effects. "
         "Compare it with the effects above: a small figure means that each can be read alone."
     )
-    return Panel(reading, [Chart(spec)])
+    notes = ["Even the strongest is negligible."] if pairs["negligible"].all() else []
+    return Panel(reading, [Chart(spec)], notes)
 
 
 @panel("Two features at once", "joint_dependence")
@@ -176,9 +177,10 @@ def surfaces(study: Study, joint: pd.DataFrame) -> Panel:
             "x": names("first_label", across, study.titled(first), labelAngle=-45, labelLimit=90),
             "y": names("second_label", up[::-1], study.titled(second), labelLimit=90),
         }
-        legend: Spec = {"format": ".0%" if study.has_classes else ",.3~r"}
-        legend["values"] = [cells["prediction"].min(), cells["prediction"].max()]
-        fill = {"field": "prediction", "type": "quantitative", "legend": legend}
+        ends = [cells["prediction"].min(), cells["prediction"].max()]
+        low, high = (f"{end:.0%}" if study.has_classes else number(end) for end in ends)
+        legend = {"values": ends, "labelExpr": f"datum.index ? '{high}' : '{low}'"}
+        fill: Spec = {"field": "prediction", "type": "quantitative", "legend": legend}
         fill["scale"] = {"range": SEQUENTIAL, "interpolate": "lab"}
         tooltip = tips(prediction="Prediction", rows=f"Nearby {study.rows}")
         cross = {"type": "text", "text": "×", "color": INK, "fontSize": 13}
