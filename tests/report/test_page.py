@@ -155,9 +155,10 @@ def test_a_notebook_gets_only_a_frame(ranking, source):
     assert html.unescape(re.search('srcdoc="(.*)"', shown, re.S)[1]) == source
 
 
-def test_a_password_in_the_source_is_not_shown(noise, stored):
+def test_no_secret_in_the_settings_is_shown(noise, stored):
     result = stored(noise)
-    result.settings = noise.settings.model_copy(update={"source": "postgresql://me:hunter2@db/x"})
+    secrets = {"source": "postgresql://me:hunter2@db/x", "webhook": "http://localhost/hunter2"}
+    result.settings = noise.settings.model_copy(update=secrets)
     assert "hunter2" not in result.to_html()
 
 

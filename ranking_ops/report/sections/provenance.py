@@ -8,6 +8,7 @@ import pandas as pd
 from ranking_ops import graph
 from ranking_ops.report.panels import Omitted, Panel, Table, panel
 from ranking_ops.report.study import Study, plain
+from ranking_ops.settings.operations import OperationSettings
 
 NOTED_STAGES = ("sources", "prepare", "models", "consensus")
 
@@ -47,14 +48,17 @@ def run(study: Study) -> Panel:
 @panel("Settings")
 def settings(study: Study) -> Panel:
     given = study.results.settings
-    # A URL or a query can hold a password. The run's own `source` never does.
-    entries = given.model_dump(mode="json", exclude_defaults=True, exclude={"source", "query"})
+    # A location, a query or a webhook can hold a secret. The run's own `source` never does.
+    hidden = {"source", "query", *OperationSettings.model_fields}
+    entries = given.model_dump(mode="json", exclude_defaults=True, exclude=hidden)
     entries |= {
         "seed": given.seed,
         "model": None if given.model is None else type(given.model).__name__,
     }
     return Panel(
-        "Every other setting has its default.", [_pairs(entries, ["Setting", "Value"])], half=True
+        "Apart from where the table is and how runs are operated, the rest have their defaults.",
+        [_pairs(entries, ["Setting", "Value"])],
+        half=True,
     )
 
 
