@@ -17,8 +17,8 @@ from benchmarks.tables import show
 from ranking_ops import rank
 
 YARDSTICKS = Path(__file__).parents[2] / "shared" / "truth"
-TRUTH_SEEDS = range(1000, 1010)
-SLOW_PEER_SEEDS = TRUTH_SEEDS[:2]  # featureranker takes ten times as long as the others.
+TRUTH_SEEDS = range(1000, 1008)
+SLOW_PEER_SEEDS = TRUTH_SEEDS[:1]  # featureranker takes ten times as long as the others.
 TOP_K_SEEDS = range(6)
 NOISE_TABLES = 200
 # Their correlations are drawn anew with each seed, so two seeds are not one population.

@@ -19,7 +19,7 @@ from ranking_ops.values import Fitted
 ROWS = 2000
 ORDERING_ROWS = 200
 DRAWS = 8
-NEGLIGIBLE_SKILL = 0.005
+NEGLIGIBLE_SKILL = 0.01
 SIZES = (*range(1, 11), 12, 15, 20, 27, 36, 48)
 
 

@@ -13,6 +13,8 @@ from ranking_ops.models.sample import Learner
 from ranking_ops.parallel import each_anywhere
 from ranking_ops.values import Fitted
 
+LEAST_PROBABILITY = 0.005  # A least-squares fit that overshoots 0 is not certain.
+
 
 @dataclass(frozen=True)
 class TableModel:
@@ -39,7 +41,8 @@ class TableModel:
     def outputs_of(self, x: NDArray) -> NDArray:
         predicted, target = self.learner.predict(x), self.coding.target
         if not target.scale:
-            return target.probabilities(predicted)
+            margin = 0 if self.in_units else LEAST_PROBABILITY
+            return target.probabilities(predicted.clip(margin, 1 - margin))
         return predicted if self.in_units else target.scale.back(predicted)
 
     def predict_proba(self, frame: pd.DataFrame) -> NDArray:

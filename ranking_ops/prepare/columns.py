@@ -39,10 +39,15 @@ def decimal_years(dates: pd.Series) -> pd.Series:
     return pd.Series(years, dates.index, name=dates.name)
 
 
-def ranks(values: NDArray) -> NDArray:
-    """Ranks, with ties sharing their mean."""
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - (counts - 1) / 2)[position]
+def average_ranks(values: NDArray) -> NDArray:
+    """Ranks from 1, with ties averaged and gaps kept."""
+    order = np.argsort(values)
+    ordered = values[order]
+    starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+    sizes = np.diff(starts, append=len(values))
+    ranks = np.empty(len(values))
+    ranks[order] = np.repeat(starts + (sizes + 1) / 2, sizes)
+    return np.where(np.isnan(values), np.nan, ranks)
 
 
 def correlation(first: NDArray, second: NDArray) -> float:

@@ -8,7 +8,6 @@ from ranking_ops.graph import step
 from ranking_ops.prepare.columns import (
     kind_of,
     ranked_columns,
-    ranks,
     response_column,
     spread_out,
     varies,
@@ -103,7 +102,7 @@ def _rank_test(values: NDArray, is_lost: NDArray) -> tuple[float, str]:
     """Mann and Whitney's test."""
     from scipy.special import ndtr
 
-    ranked, count, total = ranks(values), is_lost.sum(), len(values)
+    ranked, count, total = average_ranks(values), is_lost.sum(), len(values)
     error = ranked.std() * np.sqrt((total - count) / (count * (total - 1)))
     z = (ranked[is_lost].mean() - ranked.mean()) / error if error else 0
     ways = ("later", "earlier") if values.dtype.kind == "M" else ("higher", "lower")

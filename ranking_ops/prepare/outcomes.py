@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ranking_ops.prepare import words
-from ranking_ops.prepare.columns import correlation, kind_of, ranks
+from ranking_ops.prepare.columns import average_ranks, correlation, kind_of
 from ranking_ops.prepare.outcome_names import Kinship, is_rate, is_total, kinship
 
 COPY = 0.9999
@@ -51,13 +51,13 @@ def _beside_amounts(column: pd.Series, y: NDArray, kin: Kinship | None) -> str |
     if len(x) < LEAST_ROWS or levels < 2:
         return None
     if is_number:
-        strength = abs(correlation(ranks(x), ranks(y)))
+        strength = abs(correlation(average_ranks(x), average_ranks(y)))
         if strength >= COPY and len(x) >= ROWS_FOR_ORDER:
             return f"it is a copy of the response, in any units (rank correlation {strength:.5f})"
         if strength > 0.9 and _is_rescaled(x, y):
             return "it is the response in other units"
     else:
-        strength = _share_explained(x, ranks(y)) ** 0.5 if kin else 0
+        strength = _share_explained(x, average_ranks(y)) ** 0.5 if kin else 0
     if levels <= 20 and _is_binned(x, y, levels):
         return "it is the response cut into bands"
     return kin.reason if kin and strength >= kin.needed else None
@@ -99,7 +99,7 @@ def _beside_classes(column: pd.Series, y: NDArray, kin: Kinship | None) -> str |
         return None
     bins = max(min(len(y) // 20, 50), 2)
     if kind_of(column) == "number" and len(levels) > bins:
-        codes[known] = (ranks(column.to_numpy()[known]) - 1) * bins // known.sum()
+        codes[known] = (average_ranks(column.to_numpy()[known]) - 1) * bins // known.sum()
     # Gaps count as a level: a reason for leaving is filled in only for those who left.
     strength = _share_explained(codes + 1, np.eye(y.max() + 1)[y]) ** 0.5
     return kin.reason if strength >= min(kin.needed, 0.85) else None

@@ -9,20 +9,10 @@ from scipy.special import ndtri
 
 from ranking_ops.graph import step
 from ranking_ops.parallel import each
+from ranking_ops.prepare.columns import average_ranks
 from ranking_ops.prepare.encoding import cross_fitted_values, is_category, needs_response
 from ranking_ops.prepare.imputation import Imputer
 from ranking_ops.values import noted
-
-
-def average_ranks(values: NDArray) -> NDArray:
-    """Ranks from 1, with ties averaged and gaps kept."""
-    order = np.argsort(values)
-    ordered = values[order]
-    starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
-    sizes = np.diff(starts, append=len(values))
-    ranks = np.empty(len(values))
-    ranks[order] = np.repeat(starts + (sizes + 1) / 2, sizes)
-    return np.where(np.isnan(values), np.nan, ranks)
 
 
 def normal_scores(values: NDArray) -> NDArray:
