@@ -43,6 +43,8 @@ class Run:
     """The steps that were not found in the store."""
     passed_guards: bool = False
     error: BaseException | None = None
+    code: str = field(default_factory=addresses.code_digest)
+    """Taken at the start: an upgrade during the run must not be credited with its tables."""
 
     @cached_property
     def steps(self) -> dict[str, graph.Step]:
@@ -72,7 +74,7 @@ class Run:
 
     @cached_property
     def fingerprint(self) -> str:
-        return addresses.fingerprint(self.pin.name, self.pin.digest, self.settings)
+        return addresses.fingerprint(self.pin.name, self.pin.digest, self.settings, self.code)
 
     def earlier_runs(self) -> Iterator[Record]:
         runs = records.newest_first(self.study.name)
@@ -92,7 +94,7 @@ class Run:
             "source": addresses.digest(self.pin.name, self.pin.digest),
             "previous_run": self.previous.run if self.previous else "",
         }
-        return addresses.of_steps(self.steps, self.settings, given)
+        return addresses.of_steps(self.steps, self.settings, given, self.code)
 
     def read(self, name: str) -> Any:
         """A value from memory, from the store, or else computed and stored."""
@@ -177,7 +179,7 @@ class Run:
             buckets=self.buckets,
             settings=self.settings.model_dump(mode="json") | locations,
             settings_digest=addresses.settings_digest(self.settings),
-            code=addresses.code_digest(),
+            code=self.code,
             versions=library_versions(),
             fingerprint=self.fingerprint,
             tables=self.addresses,

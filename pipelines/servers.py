@@ -60,7 +60,12 @@ def _stop_on_signals() -> None:
 
 
 def _dagster(port: int) -> list[str]:
-    module = {"module_name": "pipelines.definitions", "location_name": LOCATION}
+    module = {
+        "module_name": "pipelines.definitions",
+        "location_name": LOCATION,
+        # Dagster replaces the first entry of the import path, and must find this same code.
+        "working_directory": str(Path(__file__).resolve().parents[1]),
+    }
     workspace = home.root() / "workspace.yaml"
     files.write(workspace, yaml.safe_dump({"load_from": [{"python_module": module}]}).encode())
     return ["dagster", "dev", "-w", str(workspace), "--host", HOST, "--port", str(port)]

@@ -41,17 +41,17 @@ def settings_digest(settings: Settings) -> str:
     return digest(_by_content(settings.model_dump(exclude=ignored)))
 
 
-def fingerprint(source_name: str, data_digest: str, settings: Settings) -> str:
+def fingerprint(source_name: str, data_digest: str, settings: Settings, code: str = "") -> str:
     """Two runs with one fingerprint give one ranking."""
     chosen = settings_digest(settings)
-    return digest(source_name, data_digest, chosen, code_digest(), library_versions())
+    return digest(source_name, data_digest, chosen, code or code_digest(), library_versions())
 
 
 def of_steps(
-    steps: Mapping[str, "Step"], settings: Settings, given: Mapping[str, str]
+    steps: Mapping[str, "Step"], settings: Settings, given: Mapping[str, str], code: str
 ) -> dict[str, str]:
     """Each step's address, from the addresses of the graph's given inputs."""
-    shared = digest(code_digest(), library_versions())
+    shared = digest(code, library_versions())
     found = dict(given)
     for name, step in steps.items():
         reads = None
