@@ -28,6 +28,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 STAGES = ("sources", "prepare", "models", "metrics", "screening", "consensus", "explain", "change")
 GIVEN = ("source", "previous_run")
 """Inputs that the caller supplies: a `Snapshot`, and `Results` or a skip."""
+SETTINGS = {*Settings.model_fields, "choices"}
 
 REGISTRY: dict[str, tuple[Callable[..., Any], Metric | None]] = {}
 
@@ -69,7 +70,7 @@ class Step:
 
     @property
     def options(self) -> list[str]:
-        return [name for name in self._keywords if name not in Settings.model_fields]
+        return [name for name in self._keywords if name not in SETTINGS]
 
     @property
     def _keywords(self) -> list[str]:
@@ -80,7 +81,7 @@ class Step:
 
     def arguments(self, settings: Settings) -> dict[str, Any]:
         """The settings, options and seed that this step reads."""
-        chosen = {k: getattr(settings, k) for k in self._keywords if k in Settings.model_fields}
+        chosen = {k: getattr(settings, k) for k in self._keywords if k in SETTINGS}
         if "seed" in chosen:
             chosen["seed"] = seed_for(settings.seed, self.name)
         for option, value in settings.options.get(self.name, {}).items():

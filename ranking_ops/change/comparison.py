@@ -1,7 +1,6 @@
 """The table of everything that changed between two runs."""
 
 from collections.abc import Iterator, Mapping
-from inspect import Parameter, Signature, signature
 from typing import Any
 
 import pandas as pd
@@ -15,11 +14,7 @@ from ranking_ops.change.rows import Match, row_changes
 from ranking_ops.graph import step
 from ranking_ops.results import Results
 from ranking_ops.settings import Settings
-from ranking_ops.settings.operations import OperationSettings
 
-# A location or a query can hold a secret, and shows in the data. A seed only adds noise.
-UNCOMPARED = {*OperationSettings.model_fields, "source", "query", "buckets", "model", "seed"}
-COMPARED = [name for name in Settings.model_fields if name not in UNCOMPARED]
 REDEFINE_THE_RESPONSE = ("response", "per", "task")
 COUNTED_ROWS = ("rows_added", "rows_removed", "rows_revised")
 COUNTED_KINDS = {
@@ -33,8 +28,7 @@ COUNTED_IF_MATERIAL = {"drifted_columns": "psi", "ranks_moved": "rank", "verdict
 
 def compare(previous: Results, current: Results) -> pd.DataFrame:
     """What changed between any two runs, material changes first. See `attrs["headline"]`."""
-    settings = {name: getattr(current.settings, name) for name in COMPARED}
-    return _table(previous, Run.of(current), settings)
+    return _table(previous, Run.of(current), current.settings.choices)
 
 
 @step
@@ -46,7 +40,8 @@ def change(
     analysis_table: pd.DataFrame,
     consensus_rank: pd.DataFrame,
     study_verdict: pd.DataFrame,
-    **settings: Any,
+    *,
+    choices: dict[str, Any],
 ) -> pd.DataFrame:
     """What changed since the previous run: rows, columns, units, drift, ranks and settings.
 
@@ -54,13 +49,7 @@ def change(
     """
     verdict = study_verdict.iloc[0]
     new = Run(clean_table, column_roles, row_labels, analysis_table, consensus_rank, verdict)
-    return _table(previous_run, new, settings)
-
-
-# The graph passes a step the settings that its signature names, and this one reads nearly all.
-_INPUTS = list(signature(change).parameters.values())[:-1]
-_SETTINGS = [Parameter(name, Parameter.KEYWORD_ONLY) for name in COMPARED]
-change.__signature__ = Signature([*_INPUTS, *_SETTINGS])  # type: ignore[attr-defined]
+    return _table(previous_run, new, choices)
 
 
 def _table(previous: Results, new: Run, settings: Mapping[str, Any]) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from ranking_ops.graph import step
 from ranking_ops.prepare.columns import (
+    average_ranks,
     kind_of,
     ranked_columns,
     response_column,

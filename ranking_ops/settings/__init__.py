@@ -14,6 +14,22 @@ from ranking_ops.settings.table import TableSettings
 class Settings(OperationSettings, ScreeningSettings, AnalysisSettings, TableSettings):
     """Everything that a study can say. Only `response` is required."""
 
+    @property
+    def choices(self) -> dict[str, Any]:
+        """The settings whose change between two runs is worth reporting.
+
+        A location or a query can hold a secret, and shows in the data. A seed only adds noise.
+        """
+        unreported = {
+            *OperationSettings.model_fields,
+            "source",
+            "query",
+            "buckets",
+            "model",
+            "seed",
+        }
+        return {name: value for name, value in self if name not in unreported}
+
     @classmethod
     def parse(cls, given: dict[str, Any]) -> Self:
         """Validate settings, turning any problem into an `InputError`."""
