@@ -15,7 +15,7 @@ from ranking_ops.examples import wells
 
 REFRESHES = 100
 REFRESHES_WITH_A_DRIVER = 20
-SIZES = (200, 400, 600)
+SIZES = (150, 250, 600)
 FIRST_SEED = 1000
 STRENGTH = 0.2
 """The new driver's effect on log oil for one standard deviation: about that of porosity."""
