@@ -29,13 +29,16 @@ def page():
 def test_a_run_launched_in_the_ui_shows_in_the_lineage_and_in_mlflow(project, page):
     with project.ui() as dagster:
         page.goto(f"{dagster}/locations/ranking_ops/jobs/rank_wells")
-        # Until the graph has its assets' statuses, the button does nothing.
         page.get_by_text("wells", exact=True).first.click()
         page.get_by_text("screening", exact=True).first.wait_for()
-        page.wait_for_timeout(3000)
         page.get_by_role("button", name="Materialize all").click()
-        project.wait_for(project.dagster_runs, 60)
-        project.wait_for(lambda: any(run.is_finished for run in project.dagster_runs()))
+
+        def has_finished():
+            # Playwright lets the page's requests through only while it is being called.
+            page.wait_for_timeout(2000)
+            return any(run.is_finished for run in project.dagster_runs())
+
+        project.wait_for(has_finished)
         (run,) = project.dagster_runs()
         assert run.is_success
 
