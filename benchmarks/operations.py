@@ -23,7 +23,7 @@ from ranking_ops.examples import wells
 
 RUNS = 500
 STUDIES = 20
-REPEATS = 3
+REPEATS = 2
 LOAD = "from pipelines.definitions import defs; defs.get_repository_def().load_all_definitions()"
 
 

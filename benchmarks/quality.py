@@ -18,7 +18,6 @@ from ranking_ops import rank
 
 YARDSTICKS = Path(__file__).parents[2] / "shared" / "truth"
 TRUTH_SEEDS = range(1000, 1008)
-SLOW_PEER_SEEDS = TRUTH_SEEDS[:1]  # featureranker takes ten times as long as the others.
 TOP_K_SEEDS = range(6)
 NOISE_TABLES = 200
 # Their correlations are drawn anew with each seed, so two seeds are not one population.
@@ -48,7 +47,9 @@ def truth_case(suite, family, seed):
     module = scenarios if suite == "scenarios" else families
     draw = getattr(module, family)
     table, drivers = module.table(draw, seed)
-    asked = [name for name in peers.PEERS if name != "featureranker" or seed in SLOW_PEER_SEEDS]
+    # featureranker takes twenty times as long as the other peers, so it gets one seed.
+    ask_all = suite == "scenarios" and seed == TRUTH_SEEDS[0]
+    asked = [name for name in peers.PEERS if name != "featureranker" or ask_all]
     ranks, consensus = all_ranks(table, asked)
     errors = {name: scenarios.misordered(by.to_dict(), drivers) for name, by in ranks.items()}
     # Names are shuffled with each seed, so a feature is known by its place in the draw.

@@ -100,15 +100,15 @@ def scale(folder):
         measured = process(sys.executable, "-c", PEAK, folder / "table.parquet")
         rows["{:,} × {:,}".format(*shape)] = list(map(float, measured.split()))
     show("rank() from Parquet, with imports", pd.DataFrame(rows, ["Seconds", "Peak, GB"]).T)
-    frame = table(100_000, 50)
+    frame = table(60_000, 30)
     sampled_steps = ["folds", "information_matrix", "response_information", "shap_importance"]
     sampled_steps += ["permutation_importance", "conditional_importance"]
     unsampled = dict.fromkeys(sampled_steps, {"max_rows": len(frame)})  # noqa: RUF024
-    unsampled["shap_importance"] = {"max_rows": 10_000}
-    wide = table(500, 300)
+    unsampled["shap_importance"] = {"max_rows": 3_000}
+    wide = table(500, 200)
     cases = {
-        "100,000 × 50, rows sampled": (frame, unsampled),
-        "500 × 300, features shortlisted": (wide, {"fold_designs": {"max_features": 300}}),
+        "60,000 × 30, rows sampled": (frame, unsampled),
+        "500 × 200, features shortlisted": (wide, {"fold_designs": {"max_features": 200}}),
     }
     shared = {}
     for name, (data, options) in cases.items():

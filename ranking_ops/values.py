@@ -1,7 +1,7 @@
 """What a step can return: a table, a table with fitted objects behind it, or a skip."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ class Fitted:
     """The one fitted on all rows. If it is a model, `predict(frame)` is in the response's units."""
 
 
-Value = pd.DataFrame | Fitted | Skipped
+Value: TypeAlias = pd.DataFrame | Fitted | Skipped
 
 
 def noted(table: pd.DataFrame, *notes: str) -> pd.DataFrame:
