@@ -25,6 +25,10 @@ class Walk:
         self.values = given
         self.progress = progress
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The steps are code, and are built again where the pickle is opened.
+        return Walk, (self.settings, self.values, None)
+
     def __call__(self, name: str) -> Any:
         if name not in self.values:
             self.values[name] = self.steps[name].run(self, self.settings)

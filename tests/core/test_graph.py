@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,3 +85,9 @@ def test_every_metric_meets_the_contract(planted_ranking):
         if (table := planted_ranking.get(name)) is not None:
             assert set(table.index) == set(planted_ranking.consensus.index), name
             assert (table["score"].isna() == (table["reason"] != "")).all(), name
+
+
+def test_a_pickled_ranking_still_computes_what_was_not_read(planted_ranking):
+    again = pickle.loads(pickle.dumps(planted_ranking))
+    pd.testing.assert_frame_equal(again.consensus, planted_ranking.consensus)
+    pd.testing.assert_frame_equal(again["model_check"], planted_ranking["model_check"])
