@@ -25,6 +25,8 @@ TWINS_TESTED = 8
 SIGNAL_LEVEL = 0.03
 SMALLEST_EFFECT = 0.002  # Of the variance. In long tables, a model's least misfit is significant.
 
+Fold = tuple[Shuffler, Panel, NDArray]  # The last is each row's error before any shuffle.
+
 
 def has_signal(model_skill: pd.DataFrame) -> bool:
     """Whether the blend beats the mean by more than luck, and by enough to matter."""
@@ -36,7 +38,7 @@ def has_signal(model_skill: pd.DataFrame) -> bool:
 class Tester:
     """Tests a feature given others, and keeps each feature's latest estimate."""
 
-    folds: list[tuple[Shuffler, Panel]]
+    folds: list[Fold]
     block: NDArray
     family: pd.Series
     variance: float
@@ -55,17 +57,15 @@ class Tester:
         return estimate.mean > SMALLEST_EFFECT and 2 * estimate.p_value * hypotheses < self.level
 
 
-def _rise(
-    twins: list[str], given: Sequence[str], repeats: int, seed: int, fold: tuple[Shuffler, Panel]
-) -> NDArray:
+def _rise(twins: list[str], given: Sequence[str], repeats: int, seed: int, fold: Fold) -> NDArray:
     """Each row's rise in loss, for the first of the twins that is on this fold's shortlist."""
-    shuffler, panel = fold
+    shuffler, panel, unshuffled = fold
     seen = [name for name in twins if name in shuffler.at][:1]
     if not seen:
         return np.zeros(len(shuffler.rows))
     rng = np.random.default_rng([seed, shuffler.rows[0]])
     copies = shuffler.shuffled(seen, given, repeats, rng, shuffler.stand_ins(seen[0], given))
-    return shuffler.rises(panel.scores, copies).mean(axis=0)
+    return (shuffler.errors(panel.scores, copies) - unshuffled).mean(axis=0)
 
 
 def _search(tester: Tester, preferred: pd.Series) -> list[str]:
@@ -110,7 +110,9 @@ def driver_tests(
     shufflers = [Shuffler.of(d, ROWS // len(fold_designs.folds), rng) for d in fold_designs.folds]
     block = folds["block"].to_numpy()[np.concatenate([shuffler.rows for shuffler in shufflers])]
     variance, family = fold_designs.final.train.y.var(axis=0).sum(), votes["family"]
-    by_fold = list(zip(shufflers, model_skill.folds, strict=True))
+    by_fold = [
+        (s, p, s.errors(p.scores)) for s, p in zip(shufflers, model_skill.folds, strict=True)
+    ]
     tester = Tester(by_fold, block, family, variance, level, seed)
     drivers = _search(tester, votes["is_preferred"]) if has_signal(model_skill.table) else []
     table = pd.DataFrame(

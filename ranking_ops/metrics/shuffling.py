@@ -84,7 +84,8 @@ def _importance(
         for m, model in enumerate(models):
             used = set(np.array(names)[model.used])
             if felt := [i for i in copies if used.intersection(sets[i])]:
-                stacked = shuffler.rises(model.scores, np.concatenate([copies[i] for i in felt]))
+                stacked = shuffler.errors(model.scores, np.concatenate([copies[i] for i in felt]))
+                stacked -= shuffler.errors(model.scores)
                 rises[felt, m] = stacked.reshape(len(felt), repeats, -1)
         return shuffler.rows, rises
 

@@ -89,10 +89,10 @@ class Shuffler:
         close = left[mine] ** 2 > STAND_IN_CORRELATION**2 * left[mine, mine] * left.diagonal()
         return [other for other, at in self.at.items() if close[at] and other not in (name, *given)]
 
-    def rises(self, score: Scorer, copies: NDArray) -> NDArray:
-        """The rise in squared error, by repeat and row."""
-        errors = squared_error(self._scores(score, np.concatenate([self.x[None], copies])), self.y)
-        return errors[1:] - errors[0]
+    def errors(self, score: Scorer, copies: NDArray | None = None) -> NDArray:
+        """Squared errors by copy and row. Without copies, those of the rows as they are."""
+        copies = self.x[None] if copies is None else copies
+        return squared_error(self._scores(score, copies), self.y)
 
     def _scores(self, score: Scorer, copies: NDArray) -> NDArray:
         return score(copies.reshape(-1, self.x.shape[1])).reshape(len(copies), *self.y.shape)
