@@ -30,8 +30,8 @@ def forest_importance(forest_model: Fitted) -> pd.DataFrame:
     Measured on training rows, so noise earns some, and a proxy takes part of its driver's share.
     """
     forest = forest_model.final.learner
-    by_tree = forest.gain_by_tree()
-    spread = _shares(np.vstack(by_tree)).std(axis=0) if by_tree else 0.0
+    by_tree = np.vstack([trees.gain_by_tree for trees in forest.by_output])
+    spread = _shares(by_tree).std(axis=0) if len(by_tree) else 0.0
     score = _shares(forest.gain[None])[0]
     return _by_feature(forest_model, score=score, spread=spread, equal_share=1 / len(score))
 

@@ -1,29 +1,29 @@
 """Boosted trees."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ranking_ops.graph import step
-from ranking_ops.models.boosters import gain, predict, train_booster
+from ranking_ops.models.boosters import boosted_trees
 from ranking_ops.models.fitting import cross_fit
 from ranking_ops.models.sample import Sample
+from ranking_ops.models.trees import Trees
 from ranking_ops.values import Fitted
 
 
 @dataclass(frozen=True)
 class BoostedTrees:
-    boosters: list[Any]
+    by_output: list[Trees]
 
     @property
     def used(self) -> NDArray:
-        return np.any([gain(booster) > 0 for booster in self.boosters], axis=0)
+        return np.any([trees.gain > 0 for trees in self.by_output], axis=0)
 
     def predict(self, x: NDArray) -> NDArray:
-        return predict(self.boosters, x)
+        return np.column_stack([trees.predict(x) for trees in self.by_output])
 
 
 def fit_boosted(sample: Sample, seed: int) -> BoostedTrees:
@@ -36,7 +36,7 @@ def fit_boosted(sample: Sample, seed: int) -> BoostedTrees:
         "feature_fraction_bynode": 0.7,
         "seed": seed,
     }
-    return BoostedTrees([train_booster(sample.x, output, rounds, options) for output in sample.y.T])
+    return BoostedTrees([boosted_trees(sample.x, output, rounds, options) for output in sample.y.T])
 
 
 @step

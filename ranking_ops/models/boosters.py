@@ -3,8 +3,9 @@
 from typing import Any
 
 import lightgbm
-import numpy as np
 from numpy.typing import NDArray
+
+from ranking_ops.models.trees import Trees
 
 BASE = {
     "verbosity": -1, "num_threads": 1, "deterministic": True, "force_row_wise": True,
@@ -17,21 +18,8 @@ def new_booster(x: NDArray, y: NDArray, options: dict[str, Any]) -> lightgbm.Boo
     return lightgbm.Booster(BASE | options, lightgbm.Dataset(x, y, params=BASE | options))
 
 
-def finished(booster: lightgbm.Booster) -> lightgbm.Booster:
-    """The trees alone: the training data is freed, and prediction is safe from many threads."""
-    return lightgbm.Booster(model_str=booster.model_to_string())
-
-
-def train_booster(x: NDArray, y: NDArray, rounds: int, options: dict[str, Any]) -> lightgbm.Booster:
+def boosted_trees(x: NDArray, y: NDArray, rounds: int, options: dict[str, Any]) -> Trees:
     booster = new_booster(x, y, options)
     for _ in range(rounds if x.std(axis=0).any() else 0):
         booster.update()
-    return finished(booster)
-
-
-def gain(booster: lightgbm.Booster) -> NDArray:
-    return booster.feature_importance("gain")
-
-
-def predict(boosters: list[lightgbm.Booster], x: NDArray) -> NDArray:
-    return np.column_stack([booster.predict(x, num_threads=1) for booster in boosters])
+    return Trees.of(booster)

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from pydantic import PositiveInt
 
 from ranking_ops.graph import step
-from ranking_ops.models.boosters import finished, gain, new_booster, predict
+from ranking_ops.models.boosters import new_booster
 from ranking_ops.models.designs import Design
 from ranking_ops.models.fitting import TableModel, cross_fit
 from ranking_ops.models.sample import Sample
 from ranking_ops.models.scales import without_rounding_error
+from ranking_ops.models.trees import Trees
 from ranking_ops.parallel import each
 from ranking_ops.values import Fitted
 
@@ -25,8 +26,8 @@ TUNING_ROWS = 4000
 
 @dataclass(frozen=True)
 class Forest:
-    boosters: list[Any]
-    """One for each output. Each sums its trees, and works on the standardized response."""
+    by_output: list[Trees]
+    """They work on the standardized response."""
     level: NDArray
     step: float
     """The response's standard deviation over the number of trees."""
@@ -38,18 +39,10 @@ class Forest:
 
     @property
     def gain(self) -> NDArray:
-        return np.sum([gain(booster) for booster in self.boosters], axis=0)
-
-    def gain_by_tree(self) -> list[NDArray]:
-        """For each output, the gain by tree and feature."""
-        running = [
-            [booster.feature_importance("gain", trees + 1) for trees in range(booster.num_trees())]
-            for booster in self.boosters
-        ]
-        return [np.diff(totals, axis=0, prepend=0) for totals in running if totals]
+        return np.sum([trees.gain for trees in self.by_output], axis=0)
 
     def predict(self, x: NDArray) -> NDArray:
-        return self.level + self.step * predict(self.boosters, x)
+        return self.level + self.step * np.column_stack([t.predict(x) for t in self.by_output])
 
 
 def fit_forest(sample: Sample, trees: int, leaves: int, feature_share: float, seed: int) -> Forest:
@@ -67,13 +60,13 @@ def fit_forest(sample: Sample, trees: int, leaves: int, feature_share: float, se
         "min_data_in_leaf": 1, "min_sum_hessian_in_leaf": 1.5, "min_gain_to_split": 1e-6,
         "feature_fraction_bynode": feature_share, "seed": seed,
     }  # fmt: skip
-    boosters, sums = zip(*(_grow(sample.x, output, bags, options) for output in y.T), strict=True)
+    grown, sums = zip(*(_grow(sample.x, output, bags, options) for output in y.T), strict=True)
     out_of_bag = np.column_stack(sums) / np.maximum((bags == 0).sum(axis=0), 1)[:, None]
     skill = 1 - np.mean((out_of_bag - y) ** 2)
-    return Forest(list(boosters), level, spread / trees, float(skill))
+    return Forest(list(grown), level, spread / trees, float(skill))
 
 
-def _grow(x: NDArray, y: NDArray, bags: NDArray, options: dict[str, Any]) -> tuple[Any, NDArray]:
+def _grow(x: NDArray, y: NDArray, bags: NDArray, options: dict[str, Any]) -> tuple[Trees, NDArray]:
     """One tree for each bag, and the sum of each row's out-of-bag predictions.
 
     A gradient that ignores the earlier trees makes each tree a weighted regression on `y`.
@@ -87,13 +80,13 @@ def _grow(x: NDArray, y: NDArray, bags: NDArray, options: dict[str, Any]) -> tup
         return -y * bag, bag
 
     if not x.std(axis=0).any():
-        return finished(booster), np.zeros(len(y))
+        return Trees.of(booster), np.zeros(len(y))
     for bag in bags:
         booster.update(fobj=partial(objective, bag))
     # One more call reads the last tree's predictions. An empty bag grows nothing.
     booster.update(fobj=partial(objective, np.zeros_like(bags[0])))
     each_tree = np.diff(totals, axis=0)
-    return finished(booster), (each_tree * (bags == 0)).sum(axis=0)
+    return Trees.of(booster), (each_tree * (bags == 0)).sum(axis=0)
 
 
 @dataclass(frozen=True)
@@ -108,7 +101,8 @@ class ForestModel(TableModel):
         """
         forest, x = self.learner, self.coding.matrix(frame)
         chunks = np.array_split(x, max(len(x) // 50, 1))
-        raw = forest.step * np.concatenate(each(partial(_tree_shap, forest), chunks))
+        boosters = [trees.booster() for trees in forest.by_output]
+        raw = forest.step * np.concatenate(each(partial(_tree_shap, boosters), chunks))
         values = np.zeros((len(x), len(self.feature_names_in_), raw.shape[2]))
         values[:, self.coding.columns] = raw[:, :-1]
         base = forest.level + raw[0, -1]
@@ -117,8 +111,8 @@ class ForestModel(TableModel):
         return values, base
 
 
-def _tree_shap(forest: Forest, x: NDArray) -> NDArray:
-    return np.stack([b.predict(x, pred_contrib=True, num_threads=1) for b in forest.boosters], 2)
+def _tree_shap(boosters: list[Any], x: NDArray) -> NDArray:
+    return np.stack([b.predict(x, pred_contrib=True, num_threads=1) for b in boosters], 2)
 
 
 @step

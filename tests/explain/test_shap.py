@@ -30,7 +30,7 @@ def test_shap_equals_the_shapley_sum_on_one_tree(field):
     table = field[["Well", "Brittle", "Length", "Rock", "Oil"]].head(60)
     ranking = rank(table, "Oil", options={"forest_model": {"trees": 1}})
     model = ranking.read("forest_model").final
-    tree = model.learner.boosters[0].dump_model()["tree_info"][0]["tree_structure"]
+    tree = model.learner.by_output[0].booster().dump_model()["tree_info"][0]["tree_structure"]
     x, expected = model.coding.matrix(table.iloc[[3]])[0], np.zeros(3)
     for order in permutations(range(3)):
         worth = [expectation(tree, x, order[:size]) for size in range(4)]

@@ -1,3 +1,4 @@
+import lightgbm
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
@@ -13,6 +14,7 @@ from ranking_ops.models.linear import fit_lasso
 from ranking_ops.models.sample import Sample
 from ranking_ops.models.spline_sampler import LOG_TERM_ODDS, advance
 from ranking_ops.models.splines import MAX_TERMS, _start, fit_splines
+from ranking_ops.models.trees import BATCH, Trees
 
 
 def sample(x, y, unit=None):
@@ -40,6 +42,22 @@ def test_a_forest_of_one_tree_is_a_regression_tree_on_a_bootstrap(rng):
     forest = fit_forest(sample(x, y), trees=1, leaves=5, feature_share=1, seed=3)
     np.testing.assert_allclose(forest.predict(x)[bag > 0, 0], tree.predict(x)[bag > 0], rtol=1e-4)
     np.testing.assert_allclose(forest.gain / forest.gain.sum(), tree.feature_importances_, 1e-4)
+
+
+@pytest.mark.parametrize(("leaves", "signal"), [(2, 1), (7, 1), (300, 1), (7, 0)])
+def test_trees_predict_and_gain_as_lightgbm_does(rng, leaves, signal):
+    x = rng.normal(size=(900, 4)).round(1)
+    y = signal * (x[:, 0] * x[:, 1] + rng.normal(size=900))
+    options = {"num_leaves": leaves, "min_data_in_leaf": 1, "verbosity": -1}
+    booster = lightgbm.train(options, lightgbm.Dataset(x, y), 9)
+    trees = Trees.of(booster)
+    # LightGBM brackets zero with ±1e-35 and reads those as zero. Our matrices are far coarser.
+    thresholds = trees.threshold[abs(trees.threshold) > 1e-30]
+    on_thresholds = rng.choice(np.r_[thresholds, 0], size=(BATCH + 3, 4))
+    for rows in (x, x[:1], on_thresholds):
+        np.testing.assert_array_equal(trees.predict(rows), booster.predict(rows))
+    np.testing.assert_allclose(trees.gain, booster.feature_importance("gain"), 1e-5)
+    np.testing.assert_allclose(trees.gain_by_tree[0], booster.feature_importance("gain", 1), 1e-5)
 
 
 def test_out_of_bag_skill_is_not_earned_by_recognizing_a_unit(rng):

@@ -1,0 +1,101 @@
+"""A LightGBM model's trees as arrays.
+
+Shuffles and subsets predict millions of rows. LightGBM walks one row down one tree at a time, and
+the processor cannot guess its branches. Applying each split to many rows at once has no branch.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import lightgbm
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+BATCH = 512  # Rows whose columns stay in the processor's cache.
+
+
+@dataclass(frozen=True)
+class Trees:
+    text: str
+    """The model in LightGBM's own format."""
+    features: int
+    sizes: NDArray
+    """Each tree's number of splits. The arrays below run through the trees in turn."""
+    feature: NDArray
+    threshold: NDArray
+    split_gain: NDArray
+    left_child: NDArray
+    leaf_value: NDArray
+
+    @classmethod
+    def of(cls, booster: lightgbm.Booster) -> Self:
+        text = booster.model_to_string()
+
+        def field(name: str, kind: type) -> NDArray:
+            return np.array(" ".join(re.findall(f"\n{name}=(.*)", text)).split(), kind)
+
+        return cls(
+            text,
+            booster.num_feature(),
+            field("num_leaves", int) - 1,
+            field("split_feature", int),
+            field("threshold", float),
+            field("split_gain", float),
+            field("left_child", int),
+            field("leaf_value", float),
+        )
+
+    @property
+    def gain_by_tree(self) -> NDArray:
+        gains = np.zeros((len(self.sizes), self.features))
+        tree = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        np.add.at(gains, (tree, self.feature), self.split_gain)
+        return gains
+
+    @property
+    def gain(self) -> NDArray:
+        return self.gain_by_tree.sum(axis=0)
+
+    def predict(self, x: NDArray) -> NDArray:
+        """The sum of the trees, for rows without gaps."""
+        total = np.zeros(len(x))
+        nodes = self.feature, self.threshold, self.left_child, self.leaf_value
+        _add_trees(self.sizes, *nodes, np.ascontiguousarray(x, float), total)
+        return total
+
+    def booster(self) -> lightgbm.Booster:
+        return lightgbm.Booster(model_str=self.text)
+
+
+@njit(cache=True, nogil=True)
+def _add_trees(
+    sizes: NDArray, feature: NDArray, threshold: NDArray, left_child: NDArray, leaf_value: NDArray,
+    x: NDArray, total: NDArray,
+) -> None:  # fmt: skip
+    """Replay each tree's growth: split k moves a leaf's higher rows to the new leaf k + 1."""
+    columns, leaf = np.empty((x.shape[1], BATCH)), np.empty(BATCH, np.uint64)
+    for start in range(0, len(x), BATCH):
+        rows, first = min(BATCH, len(x) - start), 0
+        for i in range(rows):
+            for j in range(x.shape[1]):
+                columns[j, i] = x[start + i, j]
+        sums = total[start : start + rows]
+        for tree in range(len(sizes)):
+            for i in range(rows):
+                leaf[i] = 0
+            for k in range(sizes[tree]):
+                # The left side keeps the split leaf's number, and leaf n is stored as ~n.
+                old = k
+                while old >= 0:
+                    old = left_child[first + old]
+                column, limit = columns[feature[first + k]], threshold[first + k]
+                parent, child = np.uint64(~old), np.uint64(k + 1)
+                for i in range(rows):
+                    moves = (leaf[i] == parent) & (column[i] > limit)
+                    leaf[i] += (child - parent) * np.uint64(moves)
+            values = leaf_value[first + tree :]
+            for i in range(rows):
+                sums[i] += values[leaf[i]]
+            first += sizes[tree]
