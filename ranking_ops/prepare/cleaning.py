@@ -5,12 +5,12 @@ import pandas as pd
 
 from ranking_ops.errors import InputError
 from ranking_ops.graph import step
-from ranking_ops.prepare import words
 from ranking_ops.prepare.columns import is_whole, kind_of
 from ranking_ops.prepare.filters import rows_meeting
 from ranking_ops.prepare.missing_codes import CONVENTIONAL, codes_by_column
 from ranking_ops.prepare.names import resolve
 from ranking_ops.settings.table import Filter
+from ranking_ops.sources import words
 from ranking_ops.sources.frames import as_text, frame_of
 from ranking_ops.sources.spelling import counted, listed, split_unit
 from ranking_ops.values import noted

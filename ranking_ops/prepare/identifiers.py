@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ranking_ops.prepare import words
 from ranking_ops.prepare.columns import is_whole, kind_of
+from ranking_ops.sources import words
 
 NEARLY_UNIQUE = 0.9
 API_DIGITS = 8

@@ -3,7 +3,7 @@
 from enum import Enum
 from itertools import takewhile
 
-from ranking_ops.prepare import words as w
+from ranking_ops.sources import words as w
 from ranking_ops.sources.spelling import UNITS
 
 _OUTPUT_UNITS = frozenset({"mboe", "mbo", "mmcf", "mcf", "bcf", "mscf", "mmscf", "mcfe", "bcfe"})
@@ -40,7 +40,9 @@ def kinship(name: str, response: str) -> Kinship | None:
     own, wanted = _core(said), _core(target)
     extra = set(said) ^ set(target)
     is_within = bool(own and wanted) and (_covers(own, wanted) or _covers(wanted, own))
-    if is_within and _covers(own, wanted) and _covers(wanted, own):
+    # With nothing but the spelling to tell them apart, `fuel` and `fuelshare` are two things.
+    is_another_word = own != wanted and extra <= {*own, *wanted} and bool(extra)
+    if is_within and _covers(own, wanted) and _covers(wanted, own) and not is_another_word:
         if w.PREDICTIONS & (set(said) - set(target)):
             return Kinship.PREDICTION
         if all(word.isdecimal() for word in extra):

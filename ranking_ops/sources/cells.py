@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from ranking_ops.sources.dates import DATE, written_dates
 from ranking_ops.sources.numbers import plain_numbers, written_numbers
-from ranking_ops.sources.spelling import counted, listed
+from ranking_ops.sources.spelling import counted, listed, matching
+from ranking_ops.sources.words import names_a_code
 
 GAPS = (
     "", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n", "?", "#n/a", "#na", "#div/0!",
@@ -32,6 +33,8 @@ class Reading:
 
     decimal: str | None = None
     date_order: str | None = None
+    labels: list[str] = field(default_factory=list)
+    """The columns that the settings treat as labels."""
     units: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -111,6 +114,8 @@ def _measurements(
     stray = ~read & ~_among(texts, GAPS_AMONG_NUMBERS).to_numpy(zero_copy_only=False)
     if not _are_stray(counts[stray], counts[read]):
         return None
+    if stray.any() and _are_labels(name, texts.filter(pa.array(stray)), values, reading):
+        return None
     if not read.all():
         words = listed((repr(word[:30]) for word in texts.filter(pa.array(~read)).to_pylist()), 3)
         kind = "numbers" if values.dtype == float else "dates"
@@ -137,6 +142,15 @@ def _are_stray(words: NDArray, values: NDArray) -> bool:
     if len(values) <= FEW_LEVELS:
         return bool(words.sum() <= max(1, 0.01 * total))
     return bool(len(words) <= 3 or (words.sum() <= 0.2 * total and len(words) <= 0.1 * len(values)))
+
+
+def _are_labels(name: str, others: pa.Array, values: pd.Series, reading: Reading) -> bool:
+    """Whether the cells that are not numbers are labels, as the sidetrack 15A is among wells."""
+    if any(matching(label, [name]) for label in reading.labels):
+        return True
+    has_digits = pc.any(pc.match_substring_regex(others, r"\d")).as_py()
+    are_whole = values.dtype == float and not (values % 1).any()
+    return bool(has_digits and are_whole and names_a_code(name))
 
 
 def _labels(name: str, texts: pd.Series, counts: NDArray, reading: Reading) -> pd.Series:

@@ -1,6 +1,7 @@
 """A snapshot as a table of typed columns. The content decides the format, not the file's name."""
 
 import re
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -32,9 +33,13 @@ def raw_table(
     encoding: str | None,
     header_row: int | None,
     date_order: str | None,
+    kinds: dict[str, str],
+    id: str | None,
+    group: str | Literal[False] | None,
 ) -> pd.DataFrame:
     """The source as it was saved, with each column read as numbers, dates or text."""
-    reading, indexed = Reading(decimal, date_order), 0
+    labels = [name for name in (id, group, *(n for n in kinds if kinds[n] == "category")) if name]
+    reading, indexed = Reading(decimal, date_order, labels), 0
     try:
         content = source.content
         if isinstance(content, bytes):

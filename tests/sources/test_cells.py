@@ -55,6 +55,22 @@ def test_a_stray_word_is_a_gap_and_is_reported(read):
     assert any("'see log'" in note for note in table.attrs["notes"])
 
 
+@pytest.mark.parametrize(
+    ("name", "odd", "settings", "is_kept"),
+    [
+        ("Well", "15A", {}, True), ("Well No", "15-ST1", {}, True), ("pad_id", "15b", {}, True),
+        ("Zone", "3a", {}, True), ("Bank", "west", {"group": "bank"}, True),
+        ("Lot", "x", {"id": "Lot"}, True), ("Gears", "CVT", {"kinds": {"Gears": "category"}}, True),
+        ("Well", "pending", {}, False), ("Stages", "3O", {}, False),
+        ("Distance to well", "15a", {}, False), ("Brittleness index", "4o", {}, False),
+    ],
+)  # fmt: skip
+def test_an_odd_label_among_numbered_ones_is_kept(name, odd, settings, is_kept, read):
+    cells = [*map(str, range(1, 30)), odd]
+    got = read(name + column(cells)[1:], **settings)[name]
+    assert list(got.dropna()) == (cells if is_kept else list(range(1, 30)))
+
+
 def test_spellings_of_a_label_are_merged(read):
     table = read(column(["Sand", "Sand", "SAND ", "sand.", "Shale"] * 3))
     assert list(table["x"]) == ["Sand", "Sand", "Sand", "Sand", "Shale"] * 3

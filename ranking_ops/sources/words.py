@@ -131,3 +131,12 @@ def letters(name: str) -> tuple[str, ...]:
 def is_placeholder(name: str) -> bool:
     """A name such as `x1`, `b` or `feature_7`, which says nothing about the column."""
     return all(len(word) == 1 or word in PLACEHOLDERS for word in letters(name))
+
+
+def names_a_code(name: str) -> bool:
+    """`Well No`, `Pad`, `store_id` and `Zone` do. `Number of wells` and `Well depth` do not."""
+    *before, last = letters(name) or [""]
+    owners = SUBJECTS - {"wells"} | DOCUMENTS | {"pad"}
+    if last in NUMBERINGS and before:
+        return before[-1] in owners | ROWS or last == "code"
+    return last in KEYS | LABELS | CLASSES or (last in owners and owners.issuperset(before))
