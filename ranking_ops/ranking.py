@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ranking_ops import report
+from ranking_ops.errors import InputError
 from ranking_ops.report import folder as saving
 from ranking_ops.results import Results
 
@@ -117,6 +118,17 @@ class Ranking(Results):
         from ranking_ops.explain.local import explain
 
         return explain(self, well_id, of_class)
+
+    def to_shap(self, of_class: object = None) -> Any:
+        """`shap_values` as a `shap.Explanation`. Of three or more classes, name one."""
+        from ranking_ops.explain.shap_values import as_explanation
+
+        table = self.shap_values
+        classes = list(table["class"].unique())
+        wanted = classes[0] if of_class is None and len(classes) == 1 else str(of_class)
+        if wanted not in classes:
+            raise InputError(f"Set `of_class` to a class with SHAP values: {classes}.")
+        return as_explanation(table[table["class"] == wanted], self["numeric_table"])
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """The report, as one page that needs no network. With `path`, it is also written there."""

@@ -1,84 +1,86 @@
 """A prediction as a base value plus one SHAP value for each feature."""
 
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 from numpy.typing import NDArray
 from pydantic import PositiveInt
 
-from ranking_ops.explain.choice import credit
+from ranking_ops.explain.choice import credited
 from ranking_ops.graph import step
 from ranking_ops.models.fitting import TableModel
-from ranking_ops.models.forest import ForestModel
-from ranking_ops.values import Fitted, Skipped, noted
+from ranking_ops.parallel import each
+from ranking_ops.values import Fitted
 
-COALITIONS = 254  # Every subset of up to eight features, so that small tables are exact.
-WEAKER = 0.1
-
-
-@dataclass(frozen=True)
-class TreeShap:
-    model: ForestModel
-
-    def __call__(self, frame: pd.DataFrame) -> tuple[NDArray, NDArray]:
-        """SHAP values by row, model feature and output, and each output's base value."""
-        values, base = self.model.contributions(frame)
-        values = values[:, self.model.coding.columns]
-        if len(base) < 3:
-            return values, base
-        # Each class has its own trees, and the model divides by their total. So must the parts.
-        to_total = values.sum(axis=2, keepdims=True)
-        total, base = base.sum() + to_total.sum(axis=1, keepdims=True), base / base.sum()
-        return (values - base * to_total) / total, base
+EXACT_FEATURES = 3
+CANDIDATES = 2000
 
 
 @dataclass(frozen=True)
-class KernelShap:
+class Shap:
+    """Walks from background rows to the explained row, a feature at a time.
+
+    A feature's value is the mean change that its step makes (Štrumbelj and Kononenko, 2014). Each
+    walk ends at the row's prediction, so the values sum to it exactly.
+    """
+
     model: TableModel
-    background: NDArray
-    seed: int
+    starts: NDArray
+    """The background row of each walk."""
+    turns: NDArray
+    """By walk, the step at which each of the model's used features changes."""
 
     def __call__(self, frame: pd.DataFrame) -> tuple[NDArray, NDArray]:
         """SHAP values by row, model feature and output, and each output's base value."""
-        from shap import KernelExplainer
+        used, (walks, steps) = self.model.used, self.turns.shape
+        has_changed = np.zeros((walks, steps + 1, len(used)), bool)
+        has_changed[:, :, used] = self.turns[:, None] < np.arange(steps + 1)[:, None]
 
-        # Given a bound method, shap would alter the model behind it.
-        explainer = KernelExplainer(lambda x: self.model.outputs_of(x), self.background)
-        coalitions = max(COALITIONS, 6 * self.background.shape[1])
-        # shap draws from numpy's global generator. Reseeding gives a row one answer in any company.
-        state, values = np.random.get_state(), []
-        try:
-            for row in self.model.coding.matrix(frame):
-                np.random.seed(self.seed)
-                values.append(explainer.shap_values(row, nsamples=coalitions, l1_reg=False))
-        finally:
-            np.random.set_state(state)
-        return np.array(values), np.atleast_1d(explainer.expected_value)
+        def of_row(row: NDArray) -> NDArray:
+            stops = np.where(has_changed, row, self.starts[:, None]).reshape(-1, len(row))
+            changes = np.diff(self.model.outputs_of(stops).reshape(walks, steps + 1, -1), axis=1)
+            values = np.zeros((len(row), changes.shape[2]))
+            values[used] = np.take_along_axis(changes, self.turns[..., None], 1).mean(axis=0)
+            return values
+
+        base = self.model.outputs_of(self.starts).mean(axis=0)
+        return np.array(each(of_row, self.model.coding.matrix(frame))), base
 
 
 @step
 def shap_explainer(
-    forest_model: Fitted,
-    own_model: Fitted | Skipped,
-    model_skill: Fitted,
-    analysis_table: pd.DataFrame,
-    *,
-    seed: int,
-    background_rows: PositiveInt = 25,
+    explained: Fitted, analysis_table: pd.DataFrame, *, seed: int, background_rows: PositiveInt = 50
 ) -> Fitted:
-    """What computes SHAP values: exact tree SHAP of the forest, or Kernel SHAP of your own model.
+    """What computes SHAP values for the explained model. The table lists the features it reads."""
+    model, rng = explained.final, np.random.default_rng(seed)
+    rows = analysis_table.sample(min(CANDIDATES, len(analysis_table)), random_state=seed)
+    background = _representatives(model, model.coding.matrix(rows), background_rows)
+    turns = [_turns(int(model.used.sum()), rng) for _ in background]
+    shap = Shap(model, np.repeat(background, len(turns[0]), axis=0), np.concatenate(turns))
+    note = f"SHAP values are estimated against {len(background)} representative rows."
+    table = credited(pd.DataFrame({"feature": model.coding.names}), explained.table, note)
+    return Fitted(table, [], shap)
 
-    The table lists the features that the model reads.
-    """
-    name, model = ("own", own_model) if isinstance(own_model, Fitted) else ("forest", forest_model)
-    table = pd.DataFrame({"feature": model.final.coding.names})
-    table.attrs = credit(name, model_skill.table)
-    best = model_skill.table["skill"].max()
-    if best - table.attrs["skill"] > WEAKER:
-        noted(table, f"The best model reaches {best:.2f}, so read these values as rough.")
-    if name == "forest":
-        return Fitted(table, [], TreeShap(model.final))
-    rows = analysis_table.sample(min(background_rows, len(analysis_table)), random_state=seed)
-    noted(table, f"The base value is the mean prediction for {len(rows)} random rows.")
-    return Fitted(table, [], KernelShap(model.final, model.final.coding.matrix(rows), seed))
+
+def _turns(features: int, rng: Generator) -> NDArray:
+    """Every order, or one and its reverse, which is exact for interactions of two features."""
+    if features <= EXACT_FEATURES:
+        return np.array(list(permutations(range(features))), int)
+    order = rng.permutation(features)
+    return np.array([order, features - 1 - order])
+
+
+def _representatives(model: TableModel, x: NDArray, count: int) -> NDArray:
+    """Rows that match the table's means and spreads. A random few would shift every value."""
+    traits = np.c_[x[:, model.used], x[:, model.used] ** 2, model.outputs_of(x)]
+    traits = (traits - traits.mean(axis=0)) / traits.std(axis=0).clip(1e-12)
+    traits[:, 2 * model.used.sum() :] *= 3  # The base value is read directly.
+    chosen, surplus = np.zeros(len(x), bool), np.zeros(traits.shape[1])
+    for _ in range(min(count, len(x))):
+        misfit = np.sum((surplus + traits) ** 2, axis=1).round(6)
+        best = np.where(chosen, np.inf, misfit).argmin()
+        chosen[best], surplus = True, surplus + traits[best]
+    return x[chosen]

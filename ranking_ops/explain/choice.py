@@ -23,7 +23,7 @@ def explained(
     gaussian_process_model: Fitted | Skipped,
     own_model: Fitted | Skipped,
 ) -> Fitted:
-    """The model behind the effects and the model check: your own, or else the most skilful.
+    """The model behind the effects, SHAP values and model check: your own, or the most skilful.
 
     The table holds its held-out predictions.
     """

@@ -1,5 +1,7 @@
 """SHAP values for many rows, and what their plots need."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -26,6 +28,20 @@ def contributions_of(shap_values: pd.DataFrame) -> pd.DataFrame:
     return shap_values.filter(regex=r"^shap\(").rename(columns=lambda name: name[5:-1])
 
 
+def as_explanation(shap_values: pd.DataFrame, numeric_table: pd.DataFrame) -> Any:
+    """One class's rows of `shap_values`, for the shap library's plots."""
+    from shap import Explanation
+
+    values = contributions_of(shap_values)
+    return Explanation(
+        values.to_numpy(),
+        shap_values["base_value"].to_numpy(),
+        numeric_table.loc[shap_values["row"], values.columns].to_numpy(),
+        instance_names=list(values.index),
+        feature_names=list(values.columns),
+    )
+
+
 @step
 def shap_values(
     shap_explainer: Fitted,
@@ -38,7 +54,7 @@ def shap_values(
     """What each feature adds to each row's prediction, by id. With the base value, they sum to it.
 
     By default, a table of up to 500 rows is stored whole, and a longer one as a sample of 300 (your
-    own model: 100). `explain` answers for any row. Proxies share their driver's credit.
+    own model: 100). `explain` answers for any row.
     """
     explainer, rows, notes = shap_explainer.final, analysis_table, []
     outputs = shown_outputs(explainer.model)

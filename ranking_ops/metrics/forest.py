@@ -50,8 +50,8 @@ def shap_importance(
     """
     rows = analysis_table.sample(min(max_rows, len(analysis_table)), random_state=seed)
     model = forest_model.final
-    values = np.abs(model.contributions(rows)[0]).mean(axis=(0, 2))
-    table = _by_feature(forest_model, score=values[model.coding.columns])
+    values = model.learner.shap_values(model.coding.matrix(rows))
+    table = _by_feature(forest_model, score=np.abs(values).mean(axis=(0, 2)))
     if len(rows) < len(analysis_table):
         noted(table, f"shap_importance explains a random {len(rows):,} rows.")
     return table

@@ -44,6 +44,16 @@ class Forest:
     def predict(self, x: NDArray) -> NDArray:
         return self.level + self.step * np.column_stack([t.predict(x) for t in self.by_output])
 
+    def shap_values(self, x: NDArray) -> NDArray:
+        """Exact tree SHAP, by row, feature and output."""
+        boosters = [trees.booster() for trees in self.by_output]
+
+        def of_rows(rows: NDArray) -> NDArray:
+            parts = [b.predict(rows, pred_contrib=True, num_threads=1) for b in boosters]
+            return np.stack(parts, axis=2)[:, :-1]
+
+        return self.step * np.concatenate(each(of_rows, np.array_split(x, max(len(x) // 50, 1))))
+
 
 def fit_forest(sample: Sample, trees: int, leaves: int, feature_share: float, seed: int) -> Forest:
     level = sample.y_in_units.mean(axis=0)
@@ -89,32 +99,6 @@ def _grow(x: NDArray, y: NDArray, bags: NDArray, options: dict[str, Any]) -> tup
     return Trees.of(booster), (each_tree * (bags == 0)).sum(axis=0)
 
 
-@dataclass(frozen=True)
-class ForestModel(TableModel):
-    in_units: bool = True
-
-    def contributions(self, frame: pd.DataFrame) -> tuple[NDArray, NDArray]:
-        """SHAP values by row, feature and output, and each output's base value.
-
-        They sum to `outputs(frame)`, except that three or more class probabilities are normalized
-        there and not here.
-        """
-        forest, x = self.learner, self.coding.matrix(frame)
-        chunks = np.array_split(x, max(len(x) // 50, 1))
-        boosters = [trees.booster() for trees in forest.by_output]
-        raw = forest.step * np.concatenate(each(partial(_tree_shap, boosters), chunks))
-        values = np.zeros((len(x), len(self.feature_names_in_), raw.shape[2]))
-        values[:, self.coding.columns] = raw[:, :-1]
-        base = forest.level + raw[0, -1]
-        if len(self.classes_) == 2:
-            return np.concatenate([-values, values], axis=2), np.r_[1 - base, base]
-        return values, base
-
-
-def _tree_shap(boosters: list[Any], x: NDArray) -> NDArray:
-    return np.stack([b.predict(x, pred_contrib=True, num_threads=1) for b in boosters], 2)
-
-
 @step
 def forest_tuning(fold_designs: Fitted, *, seed: int) -> pd.DataFrame:
     """Out-of-bag skill of six small forests, best first. Later forests take the best shape."""
@@ -150,4 +134,4 @@ def forest_model(
         count = max(trees // 3, 1) if len(design.held_out) else trees
         return tuned_forest(design.train, forest_tuning, count, seed)
 
-    return cross_fit(fit, fold_designs, folds, ForestModel)
+    return cross_fit(fit, fold_designs, folds, partial(TableModel, in_units=True))

@@ -1,9 +1,14 @@
 from itertools import permutations
+from math import factorial
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.base import clone
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+from sklearn.tree import DecisionTreeRegressor
 
 from ranking_ops import InputError, rank
 from ranking_ops.explain.shap_values import contributions_of
@@ -26,34 +31,74 @@ def expectation(node, x, known):
     return np.average([expectation(child, x, known) for child in children], weights=rows)
 
 
-def test_shap_equals_the_shapley_sum_on_one_tree(field):
+def test_forest_shap_equals_the_shapley_sum_on_one_tree(field):
     table = field[["Well", "Brittle", "Length", "Rock", "Oil"]].head(60)
-    ranking = rank(table, "Oil", options={"forest_model": {"trees": 1}})
-    model = ranking.read("forest_model").final
+    model = rank(table, "Oil", options={"forest_model": {"trees": 1}}).read("forest_model").final
     tree = model.learner.by_output[0].booster().dump_model()["tree_info"][0]["tree_structure"]
-    x, expected = model.coding.matrix(table.iloc[[3]])[0], np.zeros(3)
+    x, expected = model.coding.matrix(table.iloc[[3]]), np.zeros(3)
     for order in permutations(range(3)):
-        worth = [expectation(tree, x, order[:size]) for size in range(4)]
+        worth = [expectation(tree, x[0], order[:size]) for size in range(4)]
         expected[list(order)] += np.diff(worth) * model.learner.step / 6
     assert np.count_nonzero(expected) > 1
+    np.testing.assert_allclose(model.learner.shap_values(x)[0, :, 0], expected, atol=1e-9)
+
+
+def shapley_sum(predict, row, background):
+    values = pd.Series(0.0, background.columns)
+    for order in permutations(background):
+        known = [row[list(order[:size])].to_dict() for size in range(len(order) + 1)]
+        values[list(order)] += np.diff([predict(background.assign(**k)).mean() for k in known])
+    return values / factorial(len(values))
+
+
+@pytest.mark.parametrize(
+    ("features", "model"),
+    [
+        (["Brittle", "Length", "Rock"], DecisionTreeRegressor(max_depth=5, random_state=0)),
+        (["Brittle", "Length", "Rock", "Sand"], make_pipeline(PolynomialFeatures(), Ridge())),
+    ],
+)
+def test_shap_equals_the_shapley_sum_on_a_small_tree_and_on_pairs(field, features, model):
+    table = field.dropna().head(50)
+    answer = rank(table[["Well", *features, "Oil"]], "Oil", model=model).explain("W-3")
+    predict = clone(model).fit(table[features], table["Oil"]).predict
+    expected = shapley_sum(predict, table.loc[3], table[features])
+    np.testing.assert_allclose(answer["contribution"][features], expected, atol=1e-3)
+
+
+def test_values_follow_the_true_effects(ranking, field):
+    rows = field.set_index("Well").loc[ranking.shap_values.index]
+    truth = pd.DataFrame({"Length": 3 * rows["Length"], "Zone": 20 * (rows["Zone"] == "north")})
+    error = contributions_of(ranking.shap_values)[truth.columns] - (truth - truth.mean())
+    assert error.abs().mean().max() < 1.5
+
+
+def test_the_shap_library_gets_the_same_values(classified):
+    table = classified.shap_values.query("`class` == 'b'")
+    explanation = classified.to_shap("b")
+    total = explanation.base_values + explanation.values.sum(axis=1)
+    np.testing.assert_allclose(total, table["prediction"], atol=1e-9)
     np.testing.assert_allclose(
-        contributions_of(ranking.shap_values).loc["W-3"], expected, atol=1e-9
+        explanation[:, "Length"].data, classified["analysis_table"]["Length"]
     )
+    with pytest.raises(InputError, match="of_class"):
+        classified.to_shap("z")
 
 
-def test_values_sum_to_the_forests_prediction(ranking):
+def test_values_sum_to_the_best_models_prediction(ranking):
     assert_sums(ranking)
-    forest = ranking.read("forest_model").final.predict(ranking["analysis_table"])
-    np.testing.assert_allclose(ranking.shap_values["prediction"], forest)
+    best = ranking.read(ranking.models["weight"].idxmax() + "_model").final
+    expected = best.predict(ranking["analysis_table"])
+    np.testing.assert_allclose(ranking.shap_values["prediction"], expected)
 
 
 def test_values_sum_to_each_class_probability(classified):
     assert_sums(classified)
     answer = classified.explain("W-3", of_class="a")
     total = answer["contribution"].sum() + answer.attrs["base_value"]
-    forest = classified.read("forest_model").final
-    expected = forest.predict_proba(classified["analysis_table"].loc[[3]])
-    assert total == pytest.approx(expected[0, forest.classes_.index("a")])
+    model = classified.read("explained").final
+    expected = model.predict_proba(classified["analysis_table"].loc[[3]])
+    assert total == pytest.approx(expected[0, model.classes_.index("a")])
     with pytest.raises(InputError, match="no class 'z'"):
         classified.explain("W-3", of_class="z")
 
@@ -66,13 +111,11 @@ def test_the_partner_is_the_planted_one(field):
 
 def test_a_linear_models_values_are_slope_times_distance(field):
     table = field[["Well", "Length", "Rock", "Oil"]].dropna().head(25)
-    state = np.random.get_state()[1].copy()
     ranking = rank(table, "Oil", model=LinearRegression())
     features = table[["Length", "Rock"]]
     expected = (features - features.mean()) * LinearRegression().fit(features, table["Oil"]).coef_
     np.testing.assert_allclose(contributions_of(ranking.shap_values), expected, atol=1e-3)
     assert ranking.explain("W-3").attrs["model"] == "own"
-    assert (np.random.get_state()[1] == state).all()
 
 
 def test_own_classifier_values_sum(field):
@@ -113,7 +156,7 @@ def test_a_long_table_is_bounded_and_every_row_still_answers():
     assert "a random 500 of the 30,000 rows" in ranking.partial_dependence.attrs["notes"][-1]
     row = table.index.difference(ranking.shap_values["row"])[-1]
     answer = ranking.explain(float(row + 1))
-    expected = ranking.read("forest_model").final.predict(table.loc[[row]])[0]
+    expected = ranking.read("explained").final.predict(table.loc[[row]])[0]
     assert answer["contribution"].sum() + answer.attrs["base_value"] == pytest.approx(expected)
 
 

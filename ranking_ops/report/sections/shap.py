@@ -84,7 +84,7 @@ def sizes(study: Study, table: pd.DataFrame) -> Panel:
     title = "Chance" if study.has_classes else study.outcome()
     reading = (
         f"A SHAP value is how far one feature pushes one {study.row}'s prediction from the "
-        "average. This is its mean size. Features that follow a driver take some of its credit."
+        "average. This is its mean size. Features that follow a driver can take some of its credit."
     )
     spec = bars(mean, title, percent=study.has_classes)
     return Panel(reading, [Chart(spec)], study.cut(len(mean)), half=True)
