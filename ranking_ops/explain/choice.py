@@ -34,15 +34,10 @@ def explained(
     models = {name: value for name, value in given.items() if isinstance(value, Fitted)}
     name = "own" if "own" in models else model_skill.table["skill"][list(models)].idxmax()
     table = models[name].table.drop(columns="error")
-    table.attrs = credit(name, model_skill.table)
+    skill, scale = model_skill.table.loc[name, ["skill", "scale"]]
+    table.attrs = {"model": name, "skill": float(skill), "scale": scale}
+    noted(table, f"From {TITLES[name]}, whose held-out R² is {skill:.2f} on {scale}.")
     return Fitted(table, [], models[name].final)
-
-
-def credit(name: str, model_skill: pd.DataFrame) -> dict[str, object]:
-    """The `attrs` that name a model and its skill."""
-    skill, scale = model_skill.loc[name, ["skill", "scale"]]
-    note = f"From {TITLES[name]}, whose held-out R² is {skill:.2f} on {scale}."
-    return {"model": name, "skill": float(skill), "scale": scale, "notes": [note]}
 
 
 def credited(table: pd.DataFrame, source: pd.DataFrame, *notes: str) -> pd.DataFrame:

@@ -7,7 +7,8 @@ from pydantic import PositiveInt
 
 from ranking_ops.graph import metric
 from ranking_ops.metrics.columns import NO_NUMBER, cross_fitted, lacks_number
-from ranking_ops.metrics.shortlist import RIDGE, linear_shortlist, merit, with_shortlist_noted
+from ranking_ops.metrics.shortlist import RIDGE, linear_shortlist, with_shortlist_noted
+from ranking_ops.models.lasso_path import merit
 from ranking_ops.values import Skipped
 
 

@@ -1,5 +1,7 @@
 """The order in which features enter the lasso path."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -7,10 +9,10 @@ from pydantic import PositiveInt
 
 from ranking_ops.graph import metric
 from ranking_ops.metrics.columns import NO_NUMBER, cross_fitted, lacks_number
-from ranking_ops.metrics.shortlist import RIDGE, merit
+from ranking_ops.metrics.shortlist import RIDGE
+from ranking_ops.models.lasso_path import TIE, knots
 from ranking_ops.values import Skipped, noted
 
-TIE = 1e-8
 KNOTS_PER_FEATURE = 10
 
 
@@ -37,41 +39,13 @@ def lasso_entry(
 
 
 def _entries(among: NDArray, with_response: NDArray, rising: NDArray, most: int) -> NDArray:
-    """Follow the path from knot to knot (least-angle regression).
-
-    A feature enters when its correlation with the residual first reaches the penalty. Exact copies
-    thus enter together, where scikit-learn's path drops one and loses its accuracy.
-    """
-    entry, slopes = np.full(len(among), np.nan), np.zeros(len(among))
-    with_residual = with_response.copy()
-    penalty = merit(with_residual, rising).max()
-    active = np.arange(len(among)) == merit(with_residual, rising).argmax()
-    for _ in range(KNOTS_PER_FEATURE * min(most, len(among))):
-        if penalty < TIE:
+    """A feature enters when its pull first reaches the penalty, so exact copies enter together."""
+    entry, most = np.full(len(among), np.nan), min(most, len(among))
+    path = knots(among + RIDGE * np.eye(len(among)), with_response, rising)
+    for knot in islice(path, KNOTS_PER_FEATURE * most):
+        if knot.penalty < TIE:
             return np.nan_to_num(entry)
-        entry[np.isnan(entry) & (merit(with_residual, rising) > penalty - TIE)] = penalty
-        if np.count_nonzero(~np.isnan(entry)) >= min(most, len(among)):
+        entry[np.isnan(entry) & (knot.pull > knot.penalty - TIE)] = knot.penalty
+        if np.count_nonzero(~np.isnan(entry)) >= most:
             break
-        rows, direction = among[active], np.zeros(len(among))
-        system = rows[:, active] + RIDGE * np.eye(len(rows))
-        direction[active] = np.linalg.solve(system, np.sign(with_residual[active]))
-        drift = direction[active] @ rows
-        # How far the penalty can fall before a feature joins from above or below, or leaves.
-        room = np.minimum.reduce(
-            [
-                _time_to_close(penalty - with_residual, 1 - drift, ~active),
-                _time_to_close(penalty + with_residual, 1 + drift, ~active & ~rising),
-                _time_to_close(np.abs(slopes), -direction * np.sign(with_residual), active),
-            ]
-        )
-        fall = min(room.min(), penalty)
-        slopes += fall * direction
-        with_residual -= fall * drift
-        penalty -= fall
-        active[room.argmin()] ^= True
     return entry
-
-
-def _time_to_close(gap: NDArray, speed: NDArray, allowed: NDArray) -> NDArray:
-    closing = allowed & (speed > TIE)
-    return np.divide(np.maximum(gap, 0), speed, out=np.full(len(gap), np.inf), where=closing)

@@ -1,19 +1,14 @@
 """Which features a costly linear metric looks at, when there are too many."""
 
-import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ranking_ops.metrics.columns import strongest
+from ranking_ops.models.lasso_path import merit
 from ranking_ops.values import noted
 
 RIDGE = 1e-10
 """Added to a correlation matrix's diagonal, so that exact copies can be solved for."""
-
-
-def merit(signed: NDArray, rising: NDArray) -> NDArray:
-    """Magnitudes, except that a feature that can only rise earns nothing by falling."""
-    return np.where(rising, np.maximum(signed, 0), np.abs(signed))
 
 
 def linear_shortlist(with_response: NDArray, rising: NDArray, rows: int, most: int) -> NDArray:

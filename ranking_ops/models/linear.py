@@ -1,15 +1,16 @@
 """The linear model: a lasso."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.linear_model import lars_path_gram
 
 from ranking_ops.graph import step
 from ranking_ops.models.dependence import shrinkage, whitened
 from ranking_ops.models.fitting import cross_fit
+from ranking_ops.models.lasso_path import knots
 from ranking_ops.models.sample import Sample
 from ranking_ops.values import Fitted
 
@@ -41,7 +42,8 @@ def fit_lasso(sample: Sample) -> Lasso:
 def _best_on_path(x: NDArray, y: NDArray, gram: NDArray) -> NDArray:
     """The slopes with the lowest generalized cross-validation error, which leans to sparsity."""
     rows, xy = len(x), x.T @ y
-    path = lars_path_gram(xy, gram, n_samples=rows, method="lasso", max_iter=rows // 2)[2]
+    along = knots(gram / rows, xy / rows, rising=np.zeros(len(xy), bool))
+    path = np.column_stack([knot.slopes for knot in islice(along, rows // 2 + 1)])
     left = y @ y - 2 * xy @ path + np.sum(path * (gram @ path), axis=0)
     freedom = np.maximum(rows - 1.4 * np.count_nonzero(path, axis=0), 1e-9)
     return path[:, np.argmin(left / freedom**2)]

@@ -4,12 +4,14 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 from sklearn.gaussian_process.kernels import RBF
+from sklearn.linear_model import lars_path
 from sklearn.tree import DecisionTreeRegressor
 
 from ranking_ops.models import gaussian_process
 from ranking_ops.models.blocks import block_mean
 from ranking_ops.models.dependence import unit_variance_ratio
 from ranking_ops.models.forest import fit_forest
+from ranking_ops.models.lasso_path import knots
 from ranking_ops.models.linear import fit_lasso
 from ranking_ops.models.sample import Sample
 from ranking_ops.models.spline_sampler import LOG_TERM_ODDS, advance
@@ -32,6 +34,23 @@ def test_lasso_recovers_slopes_and_survives_a_copy(rng):
     lasso = fit_lasso(sample(np.c_[x, x[:, 0]], y))
     a, b, c, copy = lasso.slopes[:, 0]
     np.testing.assert_allclose([a + copy, b, c, lasso.intercept[0]], [2, -1, 0, 5], atol=0.03)
+
+
+def test_the_lasso_path_equals_scikit_learns(rng):
+    x = rng.normal(size=(40, 30)) + 2 * rng.normal(size=(40, 1))
+    y = x @ rng.normal(size=30) + 5 * rng.normal(size=40)
+    penalties, _, slopes = lars_path(x, y, method="lasso")
+    assert len(penalties) > 31, "no feature leaves this path"
+    path = list(knots(x.T @ x / 40, x.T @ y / 40, np.zeros(30, bool)))
+    np.testing.assert_allclose([knot.penalty for knot in path], penalties, atol=1e-9)
+    np.testing.assert_allclose([knot.slopes for knot in path], slopes.T, atol=1e-9)
+
+
+@pytest.mark.filterwarnings("error")
+def test_lasso_fits_columns_that_tie():
+    x = np.tile(np.eye(7), (30, 1))
+    y = x[:, :3].sum(axis=1)
+    np.testing.assert_allclose(fit_lasso(sample(x, y)).predict(x)[:, 0], y, atol=0.02)
 
 
 def test_a_forest_of_one_tree_is_a_regression_tree_on_a_bootstrap(rng):
