@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from ranking_ops.graph import step
-from ranking_ops.models.blocks import Estimate, block_mean
+from ranking_ops.models.blocks import block_mean
 from ranking_ops.models.shuffles import Shuffler
 from ranking_ops.models.skill import Panel
 from ranking_ops.parallel import each
@@ -34,6 +34,24 @@ def has_signal(model_skill: pd.DataFrame) -> bool:
     return bool(blend["p_value"] < SIGNAL_LEVEL and blend["skill"] > SMALLEST_EFFECT)
 
 
+class Gain(NamedTuple):
+    importance: float
+    importance_se: float
+    p_value: float
+
+
+def gain_of(rises: NDArray, block: NDArray) -> Gain:
+    """From the rises in loss, by repeat and row.
+
+    A few huge rises would swell the standard error and hide a strong driver. Without an effect, a
+    rise is as likely as the same fall, so their signed roots can be tested instead.
+    """
+    size = block_mean(rises.mean(axis=0), block)
+    roots = block_mean((np.sign(rises) * np.sqrt(np.abs(rises))).mean(axis=0), block)
+    # A model learns an effect's sign from the data, so luck counts in both directions.
+    return Gain(size.mean, size.se, min(2 * roots.p_value, 1))
+
+
 @dataclass
 class Tester:
     """Tests a feature given others, and keeps each feature's latest estimate."""
@@ -44,28 +62,27 @@ class Tester:
     variance: float
     level: float
     seed: int
-    estimates: dict[str, Estimate] = field(default_factory=dict)
+    estimates: dict[str, Gain] = field(default_factory=dict)
 
     def passes(self, name: str, given: Sequence[str]) -> bool:
         twins = self.family.index[self.family == self.family[name]].difference(given)
         repeats = int(np.clip(COPIES // len(self.block), 2, 12))
         rise = partial(_rise, [name, *twins], given, repeats, seed_for(self.seed, name))
-        rises = np.concatenate(each(rise, self.folds)) / self.variance
-        estimate = self.estimates[name] = block_mean(rises, self.block)
+        rises = np.concatenate(each(rise, self.folds), axis=1) / self.variance
+        gain = self.estimates[name] = gain_of(rises, self.block)
         hypotheses = max(self.family.nunique() - len(given), 1)
-        # A model learns an effect's sign from the data, so luck counts in both directions.
-        return estimate.mean > SMALLEST_EFFECT and 2 * estimate.p_value * hypotheses < self.level
+        return gain.importance > SMALLEST_EFFECT and gain.p_value * hypotheses < self.level
 
 
 def _rise(twins: list[str], given: Sequence[str], repeats: int, seed: int, fold: Fold) -> NDArray:
-    """Each row's rise in loss, for the first of the twins that is on this fold's shortlist."""
+    """The rise in loss by repeat and row, for the first twin on this fold's shortlist."""
     shuffler, panel, unshuffled = fold
     seen = [name for name in twins if name in shuffler.at][:1]
     if not seen:
-        return np.zeros(len(shuffler.rows))
+        return np.zeros((repeats, len(shuffler.rows)))
     rng = np.random.default_rng([seed, shuffler.rows[0]])
     copies = shuffler.shuffled(seen, given, repeats, rng, shuffler.stand_ins(seen[0], given))
-    return (shuffler.errors(panel.scores, copies) - unshuffled).mean(axis=0)
+    return shuffler.errors(panel.scores, copies) - unshuffled
 
 
 def _search(tester: Tester, preferred: pd.Series) -> list[str]:
@@ -115,12 +132,8 @@ def driver_tests(
     ]
     tester = Tester(by_fold, block, family, variance, level, seed)
     drivers = _search(tester, votes["is_preferred"]) if has_signal(model_skill.table) else []
-    table = pd.DataFrame(
-        [(e.mean, e.se, min(2 * e.p_value, 1)) for e in tester.estimates.values()],
-        index=list(tester.estimates),
-        columns=["importance", "importance_se", "p_value"],
-        dtype=float,
-    ).reindex(votes.index)
+    table = pd.DataFrame.from_dict(tester.estimates, "index", float, list(Gain._fields))
+    table = table.reindex(votes.index)
     # A twin that the tests put in its leader's place now stands for the family.
     standing = {family[name]: name for name in drivers[::-1]}
     return table.assign(is_driver=table.index.isin(drivers), family=family.replace(standing))

@@ -4,6 +4,8 @@ import pytest
 
 from ranking_ops import examples, rank
 from ranking_ops.consensus.directions import shape_of
+from ranking_ops.consensus.drivers import gain_of
+from ranking_ops.models.blocks import block_mean
 
 
 def drivers(ranking):
@@ -145,3 +147,15 @@ def test_dimensionality_has_the_closed_forms(planted_ranking):
     row = planted_ranking["dimensionality"].loc["recommended"]
     expected = [4, 0.8**3, np.pi / 6]
     assert list(row[["log10_rows_needed", "coverage", "sphere_share"]]) == pytest.approx(expected)
+
+
+def test_a_few_huge_rises_do_not_hide_an_effect_or_make_one():
+    rng, block = np.random.default_rng(0), np.arange(200) % 100
+    before, *shuffled = rng.standard_t(2, size=(6, 200, 200)) ** 2
+    by_luck = [gain_of(np.array(shuffled)[:, n] - before[n], block).p_value for n in range(200)]
+    assert np.mean(np.array(by_luck) < 0.05) <= 0.05
+
+    rises = rng.normal(0.3, 1, size=(5, 200))
+    rises[:, 0] = 500
+    assert gain_of(rises, block).p_value < 0.01 < block_mean(rises.mean(axis=0), block).p_value
+    assert gain_of(rises, block).importance == pytest.approx(rises.mean())
