@@ -49,10 +49,9 @@ def associations(
     at = features.columns.get_indexer(drivers)
     shared = sum((a.T @ b[:, at] / len(y)) ** 2 for a in (line, curve) for b in (line, curve))
     shared = np.where(shared > LEAST_CORRELATION**2 + 4 / len(y), shared, 0)
-    borrowed = pd.DataFrame(shared, table.index, drivers) * driver_tests["importance"][drivers]
-    table["follows"] = [
-        _leading(row.drop(name, errors="ignore")) for name, row in borrowed.iterrows()
-    ]
+    borrowed = shared * driver_tests["importance"][drivers].to_numpy()
+    borrowed[at, np.arange(len(at))] = 0
+    table["follows"] = [_leading(row, drivers.to_numpy()) for row in borrowed]
     return table
 
 
@@ -71,6 +70,6 @@ def _t(products: NDArray, blocks: NDArray) -> NDArray:
     return mean * len(products) / np.sqrt(variance + 1e-12)
 
 
-def _leading(borrowed: pd.Series) -> str:
-    strongest = borrowed[borrowed > 0.1 * borrowed.max()].nlargest(NAMED)
-    return ", ".join(strongest.index)
+def _leading(borrowed: NDArray, drivers: NDArray) -> str:
+    strongest = np.argsort(-borrowed, kind="stable")[:NAMED]
+    return ", ".join(drivers[strongest[borrowed[strongest] > 0.1 * borrowed.max(initial=0)]])
