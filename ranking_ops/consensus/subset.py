@@ -80,16 +80,17 @@ def _training_order(
 ) -> list[str]:
     """By how much the blend's predictions depend on each family."""
     x = design.train.x[rng.permutation(len(design.train.x))[:ORDERING_ROWS]]
-    copies = np.repeat(x[None], x.shape[1] + 1, axis=0)
-    for at in range(x.shape[1]):
+    names = design.coding.names
+    copies = np.repeat(x[None], len(names) + 1, axis=0)
+    for at in range(len(names)):
         copies[at, :, at] = np.roll(x[:, at], 1)
     predicted = panel.scores(copies.reshape(-1, x.shape[1])).reshape(len(copies), len(x), -1)
     own = np.sqrt(squared_error(predicted[:-1], predicted[-1]).mean(axis=1)).round(9)
-    table = families.loc[design.coding.names].assign(own=own).sort_values("own", ascending=False)
+    table = families.loc[names].assign(own=own).sort_values("own", ascending=False)
     pooled = table.groupby("family")["own"].transform("sum")
     # A spare twin counts only for the part of it that the family's leader lacks.
     leader = table.groupby("family")["own"].transform("idxmax")
-    frame = pd.DataFrame(x, columns=design.coding.names)
+    frame = pd.DataFrame(x[:, : len(names)], columns=names)
     for name in table.index[table.index != leader]:
         shared = np.nan_to_num(frame[name].corr(frame[leader[name]]) ** 2, nan=1)
         pooled[name] = table.at[name, "own"] * max(1 - shared, 0) ** 0.5

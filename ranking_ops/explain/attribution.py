@@ -35,14 +35,16 @@ class Shap:
 
     def __call__(self, frame: pd.DataFrame) -> tuple[NDArray, NDArray]:
         """SHAP values by row, model feature and output, and each output's base value."""
-        used, (walks, steps) = self.model.used, self.turns.shape
+        used, (walks, steps) = _used_features(self.model), self.turns.shape
         has_changed = np.zeros((walks, steps + 1, len(used)), bool)
         has_changed[:, :, used] = self.turns[:, None] < np.arange(steps + 1)[:, None]
+        # A gap's flag changes with its feature.
+        has_changed = has_changed[:, :, self.model.coding.owners]
 
         def of_row(row: NDArray) -> NDArray:
             stops = np.where(has_changed, row, self.starts[:, None]).reshape(-1, len(row))
             changes = np.diff(self.model.outputs_of(stops).reshape(walks, steps + 1, -1), axis=1)
-            values = np.zeros((len(row), changes.shape[2]))
+            values = np.zeros((len(used), changes.shape[2]))
             values[used] = np.take_along_axis(changes, self.turns[..., None], 1).mean(axis=0)
             return values
 
@@ -58,11 +60,15 @@ def shap_explainer(
     model, rng = explained.final, np.random.default_rng(seed)
     rows = analysis_table.sample(min(CANDIDATES, len(analysis_table)), random_state=seed)
     background = _representatives(model, model.coding.matrix(rows), background_rows)
-    turns = [_turns(int(model.used.sum()), rng) for _ in background]
+    turns = [_turns(int(_used_features(model).sum()), rng) for _ in background]
     shap = Shap(model, np.repeat(background, len(turns[0]), axis=0), np.concatenate(turns))
     note = f"SHAP values are estimated against {len(background)} representative rows."
     table = credited(pd.DataFrame({"feature": model.coding.names}), explained.table, note)
     return Fitted(table, [], shap)
+
+
+def _used_features(model: TableModel) -> NDArray:
+    return np.bincount(model.coding.owners, model.used) > 0
 
 
 def _turns(features: int, rng: Generator) -> NDArray:

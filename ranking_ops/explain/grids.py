@@ -86,5 +86,5 @@ class Background:
             # A feature that is not on the model's shortlist changes nothing.
             if name in names:
                 copies[:, :, names.index(name)] = values.reshape(-1, 1)
-        outputs = self.model.outputs_of(copies.reshape(-1, len(names)))
+        outputs = self.model.outputs_of(copies.reshape(-1, self.x.shape[1]))
         return outputs.reshape(*mesh[0].shape, len(self.x), -1).mean(axis=-2)

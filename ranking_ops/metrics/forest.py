@@ -19,8 +19,8 @@ ELIMINATION_ROWS = 2000
 
 def _by_feature(forest_model: Fitted, **columns: NDArray | float) -> pd.DataFrame:
     model = forest_model.final
-    table = pd.DataFrame(columns, index=model.coding.names).reindex(model.feature_names_in_)
-    return table.assign(reason=NOT_SHORTLISTED)
+    table = model.coding.by_feature(pd.DataFrame(columns))
+    return table.reindex(model.feature_names_in_).assign(reason=NOT_SHORTLISTED)
 
 
 @metric(best="highest", sees="forest")
@@ -29,10 +29,10 @@ def forest_importance(forest_model: Fitted) -> pd.DataFrame:
 
     Measured on training rows, so noise earns some, and a proxy takes part of its driver's share.
     """
-    forest = forest_model.final.learner
-    by_tree = np.vstack([trees.gain_by_tree for trees in forest.by_output])
+    forest, features = forest_model.final.learner, len(forest_model.final.coding.names)
+    by_tree = np.vstack([trees.gain_by_tree for trees in forest.by_output])[:, :features]
     spread = _shares(by_tree).std(axis=0) if len(by_tree) else 0.0
-    score = _shares(forest.gain[None])[0]
+    score = _shares(forest.gain[None, :features])[0]
     return _by_feature(forest_model, score=score, spread=spread, equal_share=1 / len(score))
 
 
@@ -68,12 +68,14 @@ def rfe_forest(
     """
     whole = fold_designs.final.train
     sample = whole.take(np.random.default_rng(seed).permutation(len(whole.x))[:ELIMINATION_ROWS])
-    left = np.arange(sample.x.shape[1])
+    left, flags = np.split(np.arange(sample.x.shape[1]), [len(fold_designs.final.coding.names)])
     order, skill = np.empty(len(left)), np.full(len(left), np.nan)
     while len(left):
-        grow = partial(tuned_forest, sample.only(left), forest_tuning, ELIMINATION_TREES)
+        grow = partial(
+            tuned_forest, sample.only(np.r_[left, flags]), forest_tuning, ELIMINATION_TREES
+        )
         halves = each(grow, [seed, seed + 1])
-        left = left[np.argsort(-sum(half.gain for half in halves), kind="stable")]
+        left = left[np.argsort(-sum(half.gain[: len(left)] for half in halves), kind="stable")]
         order[left] = np.arange(1, len(left) + 1)
         skill[left[-1]] = np.mean([half.out_of_bag_skill for half in halves])
         left = np.sort(left[: -max(len(left) // 4 if len(left) > 8 else 1, 1)])

@@ -31,6 +31,6 @@ def process_relevance(gaussian_process_model: Fitted) -> pd.DataFrame:
 
 def _over_fits(model: Fitted, read: Callable[[Any], NDArray]) -> pd.DataFrame:
     fits = [model.final, *model.folds]
-    by_fit = pd.DataFrame([pd.Series(read(fit.learner), fit.coding.names) for fit in fits])
+    by_fit = pd.DataFrame([fit.coding.by_feature(pd.Series(read(fit.learner))) for fit in fits])
     score = (by_fit.sum() / len(fits)).reindex(model.final.feature_names_in_)
     return pd.DataFrame({"score": score, "reason": NOT_SHORTLISTED})

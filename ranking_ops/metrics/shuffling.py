@@ -82,7 +82,7 @@ def _importance(
                   for i, moved in enumerate(sets) if shuffler.at.keys() & moved}  # fmt: skip
         rises = np.zeros((len(sets), len(models), repeats, len(shuffler.rows)))
         for m, model in enumerate(models):
-            used = set(np.array(names)[model.used])
+            used = set(np.array(names)[model.used[: len(names)]])
             if felt := [i for i in copies if used.intersection(sets[i])]:
                 stacked = shuffler.errors(model.scores, np.concatenate([copies[i] for i in felt]))
                 stacked -= shuffler.errors(model.scores)

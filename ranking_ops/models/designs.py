@@ -1,7 +1,7 @@
 """Each fold's matrices. Whatever depends on the response is learned without the held-out rows."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,18 @@ from pydantic import Field
 
 from ranking_ops.graph import step
 from ranking_ops.models.encoder import Encoder, Target
+from ranking_ops.models.gap_flags import telling_gaps
 from ranking_ops.models.sample import Sample
 from ranking_ops.models.scales import without_rounding_error
 from ranking_ops.models.shortlist import shortlist
 from ranking_ops.parallel import each
 from ranking_ops.prepare.encoding import cross_fitted_values, level_values
+from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Fitted, noted
 
 # With more levels than this, a row's own response would show in its level's mean.
 FEW_LEVELS = 6
+FLAG = 2.0  # This gives a flag about the spread of the other columns.
 
 
 @dataclass(frozen=True)
@@ -31,19 +34,35 @@ class Coding:
     """By column position. The last entry serves code -1."""
     columns: NDArray
     """Positions of the features that this fold's models see."""
+    flagged: list[int]
+    """Those of them, by their place in `names`, whose gaps have a column after the features'."""
 
     @property
     def names(self) -> list[str]:
         return [self.encoder.names[at] for at in self.columns]
 
-    def complete(self, encoded: NDArray) -> NDArray:
+    @property
+    def owners(self) -> NDArray:
+        """For each column of the matrix, its feature's place in `names`."""
+        return np.array([*range(len(self.columns)), *self.flagged])
+
+    def by_feature(self, by_column: Any) -> Any:
+        """A table or series with a row for each column of the matrix, without the flags' rows."""
+        return by_column.iloc[: len(self.columns)].set_axis(self.names)
+
+    def complete(self, encoded: NDArray, gaps: NDArray) -> NDArray:
         """Finish the encoder's matrix, in place."""
         for at, scores in self.level_scores.items():
             encoded[:, at] = scores[encoded[:, at].astype(int)]
-        return np.ascontiguousarray(encoded[:, self.columns])
+        return self.chosen(encoded, gaps)
+
+    def chosen(self, x: NDArray, gaps: NDArray) -> NDArray:
+        flags = FLAG * gaps[:, self.columns[self.flagged]]
+        return np.ascontiguousarray(np.c_[x[:, self.columns], flags])
 
     def matrix(self, frame: pd.DataFrame) -> NDArray:
-        return self.complete(self.encoder.encode(frame))
+        gaps = frame[self.encoder.names].isna().to_numpy()
+        return self.complete(self.encoder.encode(frame), gaps)
 
 
 @dataclass(frozen=True)
@@ -73,19 +92,21 @@ def fold_designs(
     encoder, target = Encoder.fit(features), Target.fit(response)
     own = response.to_numpy()[:, None] if target.scale else target.encode(response)
     rows = Sample(encoder.encode(features), target.encode(response), own, folds["unit"].to_numpy())
-    fold = folds["fold"].to_numpy()
+    fold, gaps = folds["fold"].to_numpy(), features.isna().to_numpy()
 
     def design(label: int) -> Design:
-        train, test = rows.take(fold != label), rows.take(fold == label)
+        is_test = fold == label
+        train, test = rows.take(~is_test), rows.take(is_test)
         text = [at for at, name in enumerate(encoder.names) if name not in encoder.scales]
         scores = {
             at: _score_levels(train, at, len(encoder.levels[encoder.names[at]])) for at in text
         }
-        coding = Coding(encoder, target, scores, shortlist(train, max_features, seed))
-        held_out = np.flatnonzero(fold == label)
-        return Design(
-            coding, train.only(coding.columns), test.over(coding.complete(test.x)), held_out
-        )
+        columns = shortlist(train, max_features, seed)
+        flagged = telling_gaps(train.x[:, columns], gaps[~is_test][:, columns], train.y)
+        coding = Coding(encoder, target, scores, columns, flagged)
+        train = train.over(coding.chosen(train.x, gaps[~is_test]))
+        test = test.over(coding.complete(test.x, gaps[is_test]))
+        return Design(coding, train, test, np.flatnonzero(is_test))
 
     *designs, final = each(design, [*np.unique(fold), -1])
     summary = pd.DataFrame(index=pd.Index(encoder.names, name="feature"))
@@ -94,6 +115,12 @@ def fold_designs(
     if len(summary) > max_features:
         noted(
             summary, f"Each model sees a shortlist of {max_features} of {len(summary):,} features."
+        )
+    if flagged := [final.coding.names[at] for at in final.coding.flagged]:
+        noted(
+            summary,
+            f"Gaps in {listed(flagged, 6)} are related to the response. The models allow for "
+            "that, and rank only the measured values.",
         )
     return Fitted(summary, designs, final)
 

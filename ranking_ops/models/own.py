@@ -22,7 +22,7 @@ class OwnLearner:
 
     @property
     def used(self) -> NDArray:
-        return np.ones(len(self.coding.columns), dtype=bool)
+        return np.arange(len(self.coding.owners)) < len(self.coding.names)
 
     def predict(self, x: NDArray) -> NDArray:
         return self.predict_frame(_in_units(self.coding, x))
@@ -50,9 +50,9 @@ class OwnModel(TableModel):
 
 
 def _in_units(coding: Coding, x: NDArray, measured: pd.DataFrame | None = None) -> pd.DataFrame:
-    """Undo the scaling. Measured numbers, where given, pass through exactly."""
+    """Undo the scaling and leave out the gaps' flags. Measured numbers pass through exactly."""
     columns = {}
-    for name, scores in zip(coding.names, x.T, strict=True):
+    for name, scores in zip(coding.names, x.T, strict=False):
         scale = coding.encoder.scales.get(name)
         columns[name] = scale.back(scores) if scale else scores
         if measured is not None and pd.api.types.is_numeric_dtype(measured[name]):

@@ -101,7 +101,7 @@ class Shuffler:
         return [self.at[name] for name in names if name in self.at]
 
     def _covariance_left(self, known: list[int]) -> NDArray:
-        everything = list(self.at.values())
+        everything = list(range(len(self.covariance)))
         return self.covariance - self.covariance[:, known] @ self._slopes(known, everything)
 
     def _slopes(self, known: list[int], columns: list[int]) -> NDArray:

@@ -42,3 +42,31 @@ def test_finishes_whole(name):
     assert consensus["score"].between(0, 1.0001).all()
     assert np.isfinite(ranking.models["skill"]).all()
     assert "<svg" in ranking.to_html()
+
+
+@pytest.mark.parametrize("slope", [0, 0.6])
+def test_gaps_that_go_with_the_response_make_no_optimum(slope):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 3)), columns=["length", "spacing", "noise"])
+    is_alone = rng.random(300) < 0.25
+    table["y"] = table["length"] + slope * table["spacing"] + 1.5 * is_alone
+    table["y"] += 0.3 * rng.normal(size=300)
+    table.loc[is_alone, "spacing"] = np.nan
+    ranking = rank(table, "y")
+    expected = ["driver", "increases"] if slope else ["no_evidence", "none"]
+    assert list(ranking.consensus.loc["spacing", ["verdict", "direction"]]) == expected
+    assert ranking.effects.at["spacing", "change"] == pytest.approx(2.56 * slope, abs=0.25)
+    assert any("Gaps in spacing" in note for note in ranking.notes)
+    alone = ranking.explain(np.flatnonzero(is_alone)[0] + 1)
+    assert alone.at["spacing", "contribution"] == pytest.approx(1.5 * 0.75, abs=0.25)
+    assert alone["contribution"].sum() + alone.attrs["base_value"] == pytest.approx(
+        alone.attrs["prediction"]
+    )
+
+
+def test_gaps_do_not_take_the_credit_of_the_feature_that_causes_them():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.uniform(size=(300, 3)), columns=["age", "log", "noise"])
+    table["y"] = (table["age"] > 0.6) + 0.3 * rng.normal(size=300)
+    table.loc[table["age"] > 0.6, "log"] = np.nan
+    assert rank(table, "y").selected == ["age"]
