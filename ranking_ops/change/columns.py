@@ -11,15 +11,26 @@ from ranking_ops.change.rows import Match, numbers
 from ranking_ops.screening.buckets import PSI_LEVEL, bucket_count
 from ranking_ops.screening.divergence import Divergence
 from ranking_ops.screening.rules import quantile_rule
+from ranking_ops.sources.spelling import folded, split_unit
 
 MAX_PSI = 0.1
 TABLE_LEVEL = 0.01
 """The chance that any column of a stable table is said to drift."""
 FEWEST_ROWS = 3
-CONVERSION_FIT = 0.999
+CONVERSION_MISFIT = 0.05
 LEAST_CONVERSION = 1.08
 LEAST_JUMP = 1.8
 MOST_ROWS = 0.8
+
+
+def new_names(old: Run, new: Run) -> dict[str, str]:
+    """By old name, the new one of each column whose header changed only in case or unit."""
+    gone, added = (
+        pd.Series(names, [folded(split_unit(name)[0]) for name in names], dtype="str")
+        for names in (a.roles.index.difference(b.roles.index) for a, b in ((old, new), (new, old)))
+    )
+    gone, added = (names[~names.index.duplicated(keep=False)] for names in (gone, added))
+    return {name: added[key] for key, name in gone.items() if key in added}
 
 
 def column_changes(old: Run, new: Run, match: Match) -> Iterator[Item]:
@@ -52,7 +63,9 @@ def column_changes(old: Run, new: Run, match: Match) -> Iterator[Item]:
 def _unit_jump(name: str, old: NDArray, new: NDArray, match: Match) -> Iterator[Item]:
     pairs = match.revised.get(name, np.empty(0, dtype=int))
     if factor := _conversion(old[match.before[pairs]], new[match.after[pairs]]):
-        where = f"{len(pairs):,} rows of {name} were rescaled by a factor of {factor:.4g}"
+        where = (
+            f"{len(pairs):,} rows of {name} were revised, most or all by a factor of {factor:.4g}"
+        )
     elif factor := _jump(old, new[match.added]):
         where = f"{name} is about {factor:.3g} times as large in the added rows"
     else:
@@ -62,15 +75,20 @@ def _unit_jump(name: str, old: NDArray, new: NDArray, match: Match) -> Iterator[
 
 
 def _conversion(old: NDArray, new: NDArray) -> float | None:
-    """The factor, if one straight line turns the old values into the revised ones."""
+    """The factor, if one straight line turns most old values into the revised ones."""
     both = np.isfinite(old + new)
-    old, new = old[both], new[both]
-    if len(old) < 2 * FEWEST_ROWS or not np.ptp(old) or not np.ptp(new):
+    order = np.argsort(old[both])
+    old, new, half = old[both][order], new[both][order], len(order) // 2
+    if half < FEWEST_ROWS or not np.ptp(old) or not np.ptp(new):
         return None
-    fit = np.corrcoef(old, new)[0, 1]
-    factor = new.std() / old.std()
-    is_rescaled = max(factor, 1 / factor) > LEAST_CONVERSION
-    return float(factor) if fit > CONVERSION_FIT and is_rescaled else None
+    # The median of slopes is not moved by a few values that were corrected in the same refresh.
+    run, rise = (values[-half:] - values[:half] for values in (old, new))
+    factor = np.median(rise[run > 0] / run[run > 0])
+    misfit = np.abs(new - factor * old - np.median(new - factor * old))
+    fits = misfit <= CONVERSION_MISFIT * factor * np.mean(np.abs(old - np.median(old)))
+    is_rescaled = factor > LEAST_CONVERSION or 0 < factor < 1 / LEAST_CONVERSION
+    is_line = fits.sum() >= max(2 * FEWEST_ROWS, 2 / 3 * len(old))
+    return float(factor) if is_line and is_rescaled else None
 
 
 def _jump(old: NDArray, added: NDArray) -> float | None:

@@ -1,19 +1,21 @@
 """The table of everything that changed between two runs."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from pydantic_core import to_json
 
-from ranking_ops.change.columns import column_changes, drifts
+from ranking_ops.change.columns import column_changes, drifts, new_names
 from ranking_ops.change.effects import effect_changes
-from ranking_ops.change.items import Item, Run, counted
+from ranking_ops.change.items import Item, Run
 from ranking_ops.change.ranks import rank_changes, verdict_changes
 from ranking_ops.change.rows import Match, row_changes
 from ranking_ops.graph import step
 from ranking_ops.results import Results
 from ranking_ops.settings import Settings
+from ranking_ops.sources.spelling import counted
 
 REDEFINE_THE_RESPONSE = ("response", "per", "task")
 COUNTED_ROWS = ("rows_added", "rows_removed", "rows_revised")
@@ -54,17 +56,22 @@ def change(
 
 def _table(previous: Results, new: Run, settings: Mapping[str, Any]) -> pd.DataFrame:
     old = Run.of(previous)
+    names = new_names(old, new)
+    old = old.renamed(names) if names else old
     match = Match.of(old, new)
     # Causes come before their effects, so that the headline names a cause.
     items = [
         *_setting_changes(previous.settings, settings),
+        *(Item("column_renamed", b, False, f"{a} is now {b}.", a, b) for a, b in names.items()),
         *column_changes(old, new, match),
         *row_changes(old, new, match),
         *rank_changes(old, new, match),
         *effect_changes(new, match),
         *verdict_changes(old, new),
-        *drifts(old, new, match),
     ]
+    converted = {item.subject for item in items if item.kind == "units"}
+    for drift in drifts(old, new, match):
+        items.append(replace(drift, material=False) if drift.subject in converted else drift)
     items.sort(key=lambda item: not item.material)
     table = pd.DataFrame(items, columns=list(Item.__annotations__))
     table = table.astype({"material": bool, "size": float})

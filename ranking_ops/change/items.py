@@ -50,6 +50,14 @@ class Run:
             results["study_verdict"].iloc[0],
         )
 
+    def renamed(self, names: dict[str, str]) -> Self:
+        labels = self.labels.copy(deep=False)
+        labels.attrs = {key: names.get(name, name) for key, name in self.labels.attrs.items()}
+        consensus = self.consensus.rename(index=names).replace({"family": names})
+        table, analysis = (t.rename(columns=names) for t in (self.table, self.analysis))
+        roles = self.roles.rename(index=names)
+        return type(self)(table, roles, labels, analysis, consensus, self.verdict)
+
     @property
     def groups(self) -> pd.Series:
         """The group of each row of the clean table, missing where it has none."""
@@ -67,7 +75,3 @@ def listed(names: Iterable[object], count: int) -> str:
     """The first few of `count` names."""
     first = [str(name) for name, _ in zip(names, range(NAMED), strict=False)]
     return ", ".join(first) + (f" and {count - len(first):,} more" if count > len(first) else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ranking_ops.change.items import NAMED, Item, Run, counted, listed
+from ranking_ops.change.items import NAMED, Item, Run, listed
 from ranking_ops.prepare.analysis import row_names
+from ranking_ops.sources.spelling import counted
 
 STEP = 2.0**-40
 COLUMN_SETS = 8
@@ -111,6 +112,9 @@ def row_changes(old: Run, new: Run, match: Match) -> Iterator[Item]:
 
     if len(match.added):
         yield item("added", new, match.added)
+        before, after = (pd.Index(next(_keys(run.table, None))).duplicated() for run in (old, new))
+        if after.mean() - before.mean() > MATERIAL_LOSS:
+            yield item("repeated", new, np.flatnonzero(after), True, " exactly")
     if len(match.removed):
         yield item(
             "removed", old, match.removed, len(match.removed) > MATERIAL_LOSS * len(old.table)

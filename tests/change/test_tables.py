@@ -132,3 +132,28 @@ def test_settings(run, previous):
 def test_tables_with_nothing_in_common(run, previous):
     other = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=["a", "b", "y"])
     assert row_counts(compare(previous, run(other, response="y"))) == [50, 400, 0]
+
+
+@pytest.mark.parametrize("converted", [40, 400])
+def test_a_few_corrections_do_not_hide_a_conversion(run, previous, converted):
+    length = OLD["LateralLength"].astype(float)
+    length = length.mask(OLD.index < converted, length * 0.3048) + 900 * (OLD.index >= 395)
+    changes = compare(previous, run(OLD.assign(LateralLength=length)))
+    assert material(changes) == {("units", "LateralLength")}
+    assert changes["size"].iloc[0] == pytest.approx(0.3048, rel=0.01)
+
+
+def test_a_header_in_another_case_or_unit_is_the_same_column(run):
+    before = run(OLD.rename(columns={"LateralLength": "Length (ft)"}))
+    recased = OLD.rename(columns={"LateralLength": "LENGTH (ft)", "Well": "WELL"})
+    changes = compare(before, run(recased))
+    assert set(changes["kind"]) == {"column_renamed", "psi"}
+    assert not material(changes)
+    metric = OLD.rename(columns={"LateralLength": "Length (m)"})
+    metric["Length (m)"] *= 0.3048
+    assert material(compare(before, run(metric))) == {("units", "Length (m)")}
+
+
+def test_a_file_appended_to_itself_is_material(run, previous):
+    changes = compare(previous, run(pd.concat([OLD, OLD])))
+    assert material(changes) == {("rows_repeated", "rows")}
