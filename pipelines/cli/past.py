@@ -30,16 +30,14 @@ def history(
     from pipelines import stored
     from pipelines.cli import show
     from pipelines.store import records
-    from ranking_ops.errors import unknown
+    from ranking_ops.prepare.names import resolve
 
     is_table = output is opt.Format.table
     found = list(records.newest_first(stored.name_of(study, part)))
     runs = found[: last or (LISTED_RUNS if is_table else None)]
     known = dict.fromkeys(name for run in found for name in run.ranks)
-    for name in feature or []:
-        if name not in known:
-            raise unknown("feature", name, known)
-    followed = feature or list(islice(known, LISTED_FEATURES if is_table else None))
+    followed = [resolve(name, known, "feature") for name in feature or []]
+    followed = followed or list(islice(known, LISTED_FEATURES if is_table else None))
     runs.reverse()
     about = pd.DataFrame(
         {"run": r.short_id, "date": r.date, "rows": r.rows_used, "verdict": r.verdict} for r in runs
@@ -108,7 +106,9 @@ def prune(
     """Free space: remove old runs, and stored files that no kept run needs."""
     from pipelines import stored
     from pipelines.store.prune import prune as remove_old
+    from ranking_ops.sources.spelling import counted
 
     pruned = remove_old(keep, study and stored.name_of(study), dry_run)
     verb = "Would remove" if dry_run else "Removed"
-    emit(f"{verb} {pruned.runs} runs and {pruned.bytes / 1e6:,.1f} MB. {pruned.kept} runs stay.\n")
+    removed, kept = (counted(runs, "run") for runs in (pruned.runs, pruned.kept))
+    emit(f"{verb} {removed} and {pruned.bytes / 1e6:,.1f} MB, leaving {kept}.\n")

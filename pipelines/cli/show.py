@@ -80,8 +80,9 @@ def _readable(result: Ranking, parts: pd.DataFrame | None) -> None:
     if (findings := result.get("findings")) is not None:
         _section("Findings", findings["message"], SHOWN_FINDINGS)
     if (change := result.get("change")) is not None:
-        weightiest = change.sort_values("material", ascending=False, kind="stable")
-        _section("What changed", [change.attrs["headline"], *weightiest["message"]])
+        headline = change.attrs["headline"]
+        news = change["message"][change["material"] | (change["kind"] != "psi")]
+        _section("What changed", [headline, *(line for line in news if line not in headline)])
     if parts is not None:
         _line("")
         _line("Side by side (* marks a driver)", "bold")

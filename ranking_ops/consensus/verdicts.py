@@ -60,9 +60,12 @@ def study_verdict(
     model_skill: Fitted,
     analysis_table: pd.DataFrame,
     row_folds: pd.DataFrame,
+    *,
+    per: str | None,
 ) -> pd.DataFrame:
     """Whether the ranking is usable, calls for caution or has no signal, and why."""
-    response, blend = analysis_table.columns[-1], model_skill.table.loc["blend"]
+    response = analysis_table.columns[-1] + (f" per {per}" if per else "")
+    blend = model_skill.table.loc["blend"]
     drivers = list(consensus_rank.index[consensus_rank["verdict"] == "driver"])
     measured = f"held-out R² is {blend['skill']:.2f} ± {blend['skill_se']:.2f} on {blend['scale']}"
     doubts = _doubts(blend["skill"], drivers, row_folds)

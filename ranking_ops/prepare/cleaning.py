@@ -7,7 +7,7 @@ from ranking_ops.errors import InputError
 from ranking_ops.graph import step
 from ranking_ops.prepare.columns import is_whole, kind_of
 from ranking_ops.prepare.filters import rows_meeting
-from ranking_ops.prepare.missing_codes import CONVENTIONAL, codes_by_column
+from ranking_ops.prepare.missing_codes import CONVENTIONAL, codes_by_column, placeholder_dates
 from ranking_ops.prepare.names import resolve
 from ranking_ops.settings.table import Filter
 from ranking_ops.sources import words
@@ -78,10 +78,10 @@ def _blank_codes(columns: Columns, given: list[float | str], detect: bool) -> li
         elif kind_of(column) == "category":
             is_code = column.isin(texts).to_numpy()
         else:
-            continue
+            is_code = detect & placeholder_dates(column.to_numpy())
         if is_code.any():
             for code, count in column[is_code].value_counts().sort_index().items():
-                label = code if isinstance(code, str) else f"{code:.7g}"
+                label = f"{code:.7g}" if name in numeric else str(code).removesuffix(" 00:00:00")
                 places.setdefault(label, []).append(f"{name} ({counted(count, 'row')})")
             columns[name] = column.mask(is_code)
     return [

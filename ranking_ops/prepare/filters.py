@@ -29,6 +29,8 @@ def rows_meeting(filters: list[Filter], table: pd.DataFrame) -> tuple[NDArray, l
                 f"The filter '{condition}' leaves no rows. Loosen it. {column.name} holds {values}."
             )
         notes.append(f"The filter '{condition}' keeps {keep.sum():,} of {before:,} rows.")
+        if absent := _absent_labels(condition, column):
+            notes.append(f"{column.name} holds no {listed(map(repr, absent))}.")
     return keep, notes
 
 
@@ -49,6 +51,15 @@ def _meets(condition: Filter, column: pd.Series) -> pd.Series:
         values = [_value(text, column) for text in texts]
     among = column.isin(values)
     return among if condition.op in ("==", "in") else ~among
+
+
+def _absent_labels(condition: Filter, column: pd.Series) -> list[str]:
+    """Labels in the filter that match no row, and so may be misspelt."""
+    if kind_of(column) != "category":
+        return []
+    texts = condition.value if isinstance(condition.value, list) else [condition.value]
+    levels = column.dropna().unique().tolist()
+    return [t for t in texts if not matching(t, levels) and t.removesuffix(".0") not in levels]
 
 
 def _value(text: str, column: pd.Series) -> Any:

@@ -12,6 +12,7 @@ NEARLY_UNIQUE = 0.9
 API_DIGITS = 8
 FEW_LEVELS = 50
 _NAMING = words.KEYS | words.NUMBERINGS | words.LABELS
+_LAST_WORDS = _NAMING | words.ROWS | words.PERMITS
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def identify(
     said = words.letters(name)
     subject = _names_subject(said, column)
     is_counter = not is_text and _is_counter(name, unfiltered)
-    looks_named = not said or said[-1] in _NAMING | words.ROWS or said[0] in words.KEYS
+    looks_named = not said or said[-1] in _LAST_WORDS or said[0] in words.KEYS
     is_code = not is_text and _is_long_code(name, column)
     glued = bool(said) and said[-1].endswith("id")
     if not (is_index or is_text or subject or is_counter or looks_named or is_code or glued):
@@ -114,7 +115,8 @@ def _named_as_id(said: tuple[str, ...], column: pd.Series, variety: float, disti
         return not before or last == "code" or before[-1] in words.ROWS | words.DOCUMENTS
     if last.endswith("id"):
         return variety == 1 and not last.endswith(("uid", "cid", "lid", "aid", "pid", "mid", "rid"))
-    return not before and last in words.ROWS - {"sr", "sl", "measurement"}
+    is_a_row = not before and last in words.ROWS - {"sr", "sl", "measurement"}
+    return is_a_row or last in words.PERMITS
 
 
 def _is_counter(name: str, column: pd.Series) -> bool:
@@ -175,9 +177,22 @@ def _merit(name: str, one: Identifier) -> tuple[int, bool, bool]:
     return one.distinct, one.is_text, "name" in words.words(name)
 
 
+def is_shared_pad(name: str, column: pd.Series) -> bool:
+    said = [word for word in words.letters(name) if word not in _NAMING | words.WELLS]
+    return said == ["pad"] and 2 < column.nunique() < 0.8 * column.count()
+
+
 def is_free_text(column: pd.Series) -> bool:
     texts = column.dropna().head(200)
     return kind_of(column) == "category" and texts.str.count(r"[a-z]{2}\s").mean() >= 4
+
+
+def is_unread_measurement(column: pd.Series) -> bool:
+    """Numbers in mixed or unknown units, such as 2.9MM beside 899K."""
+    if kind_of(column) != "category":
+        return False
+    texts = column.dropna().head(200)
+    return bool(texts.str.fullmatch(r"\W?\d[\d,.]* ?[^\d\s]{1,8}").mean() > 0.9)
 
 
 def coordinates_among(names: list[str]) -> set[str]:

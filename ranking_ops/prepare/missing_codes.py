@@ -11,6 +11,11 @@ CONVENTIONAL = (-999, -999.25, -999.9, -999.99, -999.999, -999.9999, -9999, -999
 HUGE = 1e20
 """GSLIB, Surfer and netCDF fill gaps with values from here up."""
 MANY_VALUES = 10
+NO_DATES = np.array(
+    ["1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1901-01-01", "1970-01-01",
+     "2099-12-31"], "datetime64[us]",
+)  # fmt: skip
+LONG_AGO = np.timedelta64(5 * 365, "D")
 _LOOKS_LIKE_A_CODE = re.compile(r"-9|-?(9+[789]|8{3,}|7{3,})(\.9+|\.25)?|32767|65535|2147483647")
 
 
@@ -21,6 +26,15 @@ def codes_by_column(columns: dict[str, NDArray]) -> dict[str, list[float]]:
     if proven:
         found = {name: _codes(values, proven) for name, values in columns.items()}
     return {name: codes for name, codes in found.items() if codes}
+
+
+def placeholder_dates(dates: NDArray) -> NDArray:
+    """Which dates are a program's stand-in for none, years away from every real one."""
+    is_listed = np.isin(dates, NO_DATES)
+    real = dates[~is_listed & ~np.isnat(dates)]
+    if not len(real):
+        return np.zeros(len(dates), bool)
+    return is_listed & ((dates < real.min() - LONG_AGO) | (dates > real.max() + LONG_AGO))
 
 
 def _codes(values: NDArray, proven: Iterable[float]) -> list[float]:

@@ -12,6 +12,7 @@ _MODIFIERS = _HORIZONS | w.SUMMARIES | w.RESCALINGS | w.PREDICTIONS | UNITS | {"
 _FLUIDS = w.HYDROCARBONS | w.WATER
 _AROUND_PRODUCTION = _MODIFIERS | _FLUIDS | w.PRODUCTION | w.WELLS | _OUTPUT_UNITS | {
     "ratio", "cut", "factor", "yield", "equivalent", "flow", "test", "sales", "revenue", "date",
+    "sold", "runs", "wh", "wellhead", "wti",
 }  # fmt: skip
 _EARLIER = frozenset({"prior", "previous", "prev", "lag", "baseline", "parent", "offset"})
 
@@ -107,7 +108,7 @@ def _is_production(said: tuple[str, ...]) -> bool:
         return False
     if not named <= _AROUND_PRODUCTION:
         accumulates = named & (w.ACCUMULATIONS - {"initial"})
-        return bool("eur" in top[:1] or (accumulates and named & (w.HYDROCARBONS | {"prod"})))
+        return bool("eur" in top[:2] or (accumulates and named & (w.HYDROCARBONS | {"prod"})))
     if named & (w.HYDROCARBONS - {"liquid", "liq"} | _OUTPUT_UNITS):
         return True
     if named & w.PRODUCTION:

@@ -88,7 +88,8 @@ def column_roles(
     )
     automatic = identifiers.best_id({n: one for n, one in ids.items() if found[n][0] == "id"})
     table.attrs = {"id_column": named[0] if named else automatic, "group_column": group_column}
-    return noted(table, *filter(None, [reading]), *_notes(found, chosen))
+    pads = [] if group_column or coordinates or group is False else _pad_notes(columns)
+    return noted(table, *filter(None, [reading]), *_notes(found, chosen), *pads)
 
 
 def _chosen(
@@ -156,6 +157,9 @@ def _guess(
     kind = kind_of(column)
     if identifier and identifier.counts_rows and identifiers.is_free_text(column):
         return "excluded", "it is free text"
+    if identifier and identifier.counts_rows and identifiers.is_unread_measurement(column):
+        example = column.dropna().iloc[0]
+        return "excluded", f"it has mixed or unknown units, as in {example!r}: write plain numbers"
     if identifier and not (is_place and identifier.counts_rows):
         return "id", identifier.reason
     if outcome:
@@ -240,3 +244,11 @@ def _notes(found: Roles, chosen: Roles) -> list[str]:
         if names:
             notes.append(f"Left out of the ranking {what}: {listed(names, 12)}.")
     return notes
+
+
+def _pad_notes(columns: Columns) -> list[str]:
+    pads = [name for name in sorted(columns) if identifiers.is_shared_pad(name, columns[name])]
+    return [
+        f"Rows share their {name}, so skill may be overstated. Set `group: {name}` to test that."
+        for name in pads[:1]
+    ]

@@ -20,8 +20,8 @@ def read_response(name: str, values: pd.Series, task: str | None) -> tuple[bool,
         raise InputError(f"The response {name!r} has no values. Choose another, or fill it in.")
     if not varies(values):
         raise InputError(
-            f"The response {name!r} is {values.iloc[0]} in every row, so there is nothing to "
-            "explain. Choose another, or supply more rows."
+            f"The response {name!r} is {values.iloc[0]} in every row that has a value, so there is "
+            "nothing to explain. Choose another, supply more rows or, if a blank means no, fill it."
         )
     is_text = kind_of(values) == "category"
     if is_text and task == "regression":

@@ -12,6 +12,7 @@ from ranking_ops.report.spreadsheets import to_csv, write_workbook
 from ranking_ops.results import Results
 
 REPORT, WORKBOOK = "report.html", "tables.xlsx"
+SIGNATURE = b"Made by ranking-ops."
 # By file or sheet name, the step that it holds.
 TABLES = {
     "consensus": "consensus_rank", "verdict": "study_verdict", "change": "change",
@@ -26,19 +27,26 @@ TABLES = {
 
 
 def save(results: Results, folder: Path) -> None:
-    files = [folder / name for name in (REPORT, WORKBOOK, *(f"{name}.csv" for name in TABLES))]
+    names = (REPORT, WORKBOOK, *(f"{name}.csv" for name in (*TABLES, "notes")))
+    files, report = [folder / name for name in names], folder / REPORT
     if Path(results.settings.source or "").resolve() in [file.resolve() for file in files]:
         raise InputError(f"Saving to {str(folder)!r} would overwrite the table. Choose another.")
+    is_ours = report.is_file() and SIGNATURE in report.read_bytes()
+    if not is_ours and (taken := [file.name for file in files if file.exists()]):
+        raise InputError(
+            f"Saving to {str(folder)!r} would overwrite {taken[0]!r}, which no ranking wrote. "
+            "Choose another folder."
+        )
     tables = {name: t for name, step in TABLES.items() if (t := results.get(step)) is not None}
     notes = [(name, note) for name, t in tables.items() for note in t.attrs.get("notes", [])]
     tables["notes"] = pd.DataFrame(notes, columns=["table", "note"])
     page = to_html(results)
     with writing_to(folder):
-        if (folder / REPORT).exists() and (folder / WORKBOOK).exists():
+        if is_ours and (folder / WORKBOOK).exists():
             # An earlier run's effects must not stand beside a run that has none.
             for name in TABLES.keys() - tables.keys():
                 (folder / f"{name}.csv").unlink(missing_ok=True)
-        (folder / REPORT).write_text(page, encoding="utf-8")
+        report.write_text(page, encoding="utf-8")
         for name, table in tables.items():
             (folder / f"{name}.csv").write_bytes(to_csv(table).encode())
         write_workbook(tables, folder / WORKBOOK)

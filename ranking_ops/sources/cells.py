@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ranking_ops.sources.dates import DATE, written_dates
 from ranking_ops.sources.numbers import plain_numbers, written_numbers
 from ranking_ops.sources.spelling import counted, listed, matching
-from ranking_ops.sources.words import names_a_code
+from ranking_ops.sources.words import names_a_code, names_a_measurement
 
 GAPS = (
     "", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n", "?", "#n/a", "#na", "#div/0!",
@@ -65,7 +65,7 @@ def typed(name: str, cells: pa.ChunkedArray, reading: Reading) -> NDArray | pd.S
         cells = pc.if_else(_among(cells, GAPS), None, cells)
         numbers = plain_numbers(cells, reading.decimal)
     if numbers is not None:
-        return cells.to_pandas().astype("str") if _are_codes(cells, numbers) else numbers
+        return cells.to_pandas().astype("str") if _are_codes(name, cells, numbers) else numbers
     encoded = cells.cast(pa.large_string()).combine_chunks().dictionary_encode()
     texts, codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
     counts = np.bincount(codes[codes >= 0], minlength=len(texts))
@@ -79,7 +79,7 @@ def _among(cells: Any, words: tuple[str, ...]) -> Any:
     return pc.is_in(pc.ascii_lower(cells), pa.array(words, cells.type))
 
 
-def _are_codes(cells: Any, numbers: NDArray) -> bool:
+def _are_codes(name: str, cells: Any, numbers: NDArray) -> bool:
     """Whether reading as numbers would lose leading zeros or digits of an id."""
     if (np.floor(numbers) < numbers).any():
         return False
@@ -89,6 +89,8 @@ def _are_codes(cells: Any, numbers: NDArray) -> bool:
         return True
     padded = cells.filter(pc.and_(pc.starts_with(cells, "0"), pc.greater(widths, 1)))
     count = pc.sum(pc.match_substring_regex(padded, r"^\d+$")).as_py()
+    if count and names_a_measurement(name):
+        return False
     # One 08 among ordinary amounts is a slip.
     return bool(count) and (
         count > max(1, 0.02 * len(cells)) or len(pc.unique(widths.drop_null())) == 1
@@ -105,9 +107,14 @@ def _measurements(
         values, notes = written_dates(name, texts.to_pandas(), reading.date_order)
     elif 2 * sum(bool(re.match(r"\W{0,3}\d", text)) for text in probe) >= len(probe):
         numbers, unit = written_numbers(name, texts, reading.decimal)
-        if _are_codes(texts, numbers):
+        if _are_codes(name, texts, numbers):
             return None
         values = pd.Series(numbers)
+        is_bound = pc.match_substring_regex(texts, "^[<>≤≥]").to_numpy(zero_copy_only=False)
+        if bounds := counts[is_bound & values.notna()].sum():
+            notes = [
+                f"In {name}, < or > is read as the bound itself, in {counted(bounds, 'cell')}."
+            ]
     else:
         return None
     read = values.notna().to_numpy()
@@ -161,8 +168,11 @@ def _labels(name: str, texts: pd.Series, counts: NDArray, reading: Reading) -> p
     keys = texts.str.normalize("NFKC").str.casefold().str.rstrip(".\0").str.split().str.join(" ")
     if keys.isin(["true", "false"]).all():
         return texts.str.capitalize()
-    # In codes such as a and A, or in random keys, case can be all that tells two apart.
-    keys = keys.where((texts.str.len() > 2) | (keys == "no"), texts)
+    if keys.isin(["y", "yes", "n", "no"]).all():
+        keys = keys.str[0]
+    else:
+        # In codes such as a and A, or in random keys, case can be all that tells two apart.
+        keys = keys.where((texts.str.len() > 2) | (keys == "no"), texts)
     if keys.is_unique or len(texts) > counts.sum() / 2:
         return texts
     merged = texts.iloc[np.argsort(-counts, kind="stable")].groupby(keys).transform("first")

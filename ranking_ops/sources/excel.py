@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from contextlib import suppress
 from typing import Any
 
 from ranking_ops.errors import InputError, unknown
@@ -18,7 +19,7 @@ MAGIC = (ZIP, b"\xd0\xcf\x11\xe0")
 def read_workbook(
     content: bytes, response: str, sheet: str | None, header_row: int | None, reading: Reading
 ) -> Columns:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
     _check_extent(content)
     try:
@@ -36,8 +37,21 @@ def read_workbook(
     limits.check_shape(len(rows), len(head[0]) if head else 0)
     header = find_header(head, response, header_row, reading)
     below = rows[header + 1 :]
+    # Finding merged cells reads the sheet again, and each leaves a blank. ODS does not list them.
+    if any("" in row for row in below):
+        with suppress(MergedCellsNotSupported):
+            merged = book.get_sheet_by_name(chosen.name, load_merged_cells=True).merged_cell_ranges
+            _fill_merged(rows, merged, header)
     body = [text_column(cell_text(row[i]) for row in below) for i in range(len(head[header]))]
     return read_grid(head[header], body, reading, None)
+
+
+def _fill_merged(rows: list[list[Any]], merged: list[Any], header: int) -> None:
+    """A cell merged down the table, as a pad's name is, holds for each of its rows."""
+    for (top, left), (bottom, _) in merged:
+        if header < top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
 
 
 def _texts(rows: list[list[Any]]) -> list[list[str]]:

@@ -35,7 +35,7 @@ def read_gslib(text: bytes, lines: list[str], reading: Reading) -> Columns:
 
 def _name_and_unit(line: str) -> tuple[str, str]:
     """A wide space ends the name. Its unit stands just before or just after that space."""
-    label, *remarks = re.split(r"\s{2,}|\t", line)
+    label, *remarks = re.split(r"\s{2,}|\t", line.replace("\xa0", " ").replace("–", "-"))
     name, _, last = label.rpartition(" ")
     if name and (last == "-" or is_unit(last)):
         return name.rstrip(","), last

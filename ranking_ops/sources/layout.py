@@ -15,6 +15,7 @@ from ranking_ops.errors import InputError
 from ranking_ops.sources.cells import GAPS, GAPS_AMONG_NUMBERS, Reading, typed
 from ranking_ops.sources.numbers import decimal_mark
 from ranking_ops.sources.spelling import counted, is_unit, listed, matching
+from ranking_ops.sources.subtotals import labelled_as_totals, subtotals
 
 Rows = Sequence[Sequence[str]]
 Columns = dict[str, NDArray | pd.Series]
@@ -90,11 +91,20 @@ def read_grid(
     if reading.decimal == ",":
         reading.notes.append("Numbers are read with a decimal comma.")
     mask = None if keep.all() else pa.array(keep)
+    is_labelled = labelled_as_totals(body)[keep]
     columns = {}
     for name in names:
         column = body.pop(0)
         columns[name] = typed(name, column if mask is None else column.filter(mask), reading)
-    return columns
+    return _without_subtotals(columns, is_labelled, reading)
+
+
+def _without_subtotals(columns: Columns, is_labelled: NDArray, reading: Reading) -> Columns:
+    rows = subtotals(is_labelled, [np.asarray(c) for c in columns.values() if c.dtype == float])
+    if not len(rows):
+        return columns
+    reading.notes.append(f"Skipped {counted(len(rows), 'row')} of subtotals.")
+    return {name: pd.Series(c).drop(rows).reset_index(drop=True) for name, c in columns.items()}
 
 
 def _blank(cells: pa.ChunkedArray) -> NDArray:
@@ -135,7 +145,8 @@ def _unit_rows(names: list[str], sample: list[list[str]], reading: Reading) -> i
         cells = [column[row] for column in numeric]
         numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in cells)
         words = sum(cell.lower() not in GAPS + GAPS_AMONG_NUMBERS for cell in cells) - numbers
-        if not words or numbers > 0.2 * words:
+        are_dashes = bool(cells) and all(set(column[row]) == {"-"} for column in sample)
+        if not are_dashes and (not words or numbers > 0.2 * words):
             break
         rows.append([re.sub(r"^[(\[](.*)[)\]]$", r"\1", column[row]) for column in sample])
     if rows:

@@ -12,7 +12,7 @@ from ranking_ops.errors import InputError
 from ranking_ops.sources.spelling import is_unit
 
 _PARTS = (
-    r"^(?P<before>[-+(]?) ?(?P<currency>[$€£¥]?) ?(?P<sign>-?)"
+    r"^(?:[<>≤≥]=? ?)?(?P<before>[-+(]?) ?(?P<currency>[$€£¥]?) ?(?P<sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.])?(?:[eE][-+]?\d+)?)"
     r"(?P<after>[-)]?) ?(?P<unit>[^\d\s].{0,11})?$"
 )
@@ -53,7 +53,10 @@ def plain_numbers(cells: pa.ChunkedArray, mark: str | None) -> NDArray | None:
 def written_numbers(name: str, texts: pa.Array, mark: str | None) -> tuple[NDArray, str]:
     """Each text's number, or NaN, and the unit that they carry."""
     texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), "[−–]", "-")
-    parts = pc.extract_regex(pc.replace_substring(texts, "’", "'"), _PARTS)
+    texts = pc.replace_substring_regex(
+        pc.replace_substring(texts, "’", "'"), r"(\d)['′]$", r"\1 ft"
+    )
+    parts = pc.extract_regex(texts, _PARTS)
     before, currency, sign, digits, after, unit = (p.fill_null("") for p in parts.flatten())
     units = pc.binary_join_element_wise(currency, unit, pa.scalar("", unit.type))
     # A capital letter alone is more often a label, as in 154 N or 12 H, than a unit.

@@ -67,7 +67,7 @@ def _fetch(location: str, query: str | None) -> tuple[bytes, datetime | None]:
     path = Path(location.removeprefix("file://")).expanduser()
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):
-        raise InputError("It is a folder. Name a file in it.")
+        raise InputError("It is a folder. Name one file that holds the whole table.")
     limits.check_size(status.st_size)
     with path.open("rb") as file:
         # A pipe does not know its size.

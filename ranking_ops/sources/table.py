@@ -12,10 +12,14 @@ from ranking_ops.graph import step
 from ranking_ops.sources import excel, gslib
 from ranking_ops.sources.archives import unpacked
 from ranking_ops.sources.cells import Reading
+from ranking_ops.sources.dates import numbered_dates
 from ranking_ops.sources.delimited import read_delimited
 from ranking_ops.sources.frames import frame_of, index_names, read_frame, read_parquet
 from ranking_ops.sources.las import is_las, read_las
+from ranking_ops.sources.layout import Columns
 from ranking_ops.sources.snapshot import Snapshot
+from ranking_ops.sources.spelling import listed, matching
+from ranking_ops.sources.words import names_a_code
 from ranking_ops.values import noted
 
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -56,7 +60,7 @@ def raw_table(
             columns = gslib.read_gslib(text, names, reading)
         else:
             columns = read_delimited(text, response, delimiter, header_row, reading)
-        table = frame_of(columns)
+        table = frame_of(columns | _dates_among_numbers(columns, response, kinds, reading))
         if table.empty:
             raise InputError("It has no rows of data. Export the table again.")
     except InputError as error:
@@ -64,6 +68,23 @@ def raw_table(
     pa.default_memory_pool().release_unused()
     table.attrs = {"units": reading.units, "index_columns": list(table.columns[:indexed])}
     return noted(table, *reading.notes)
+
+
+def _dates_among_numbers(
+    columns: Columns, response: str, kinds: dict[str, str], reading: Reading
+) -> Columns:
+    settled = {match for name in (response, *kinds) for match in matching(name, columns)}
+    dates = {
+        name: found
+        for name, column in columns.items()
+        if column.dtype == float
+        and (found := numbered_dates(name, np.asarray(column))) is not None
+        and name not in settled
+        and not names_a_code(name)
+    }
+    if dates:
+        reading.notes.append(f"The numbers in {listed(dates)} are read as dates.")
+    return dict(dates)
 
 
 def _as_utf8(content: bytes, encoding: str | None, reading: Reading) -> bytes:

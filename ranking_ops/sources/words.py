@@ -18,6 +18,7 @@ PARTIES = _set(
     "cust member employee emp passenger borrower applicant animal account acct household"
 )
 SUBJECTS = WELLS | PEOPLE | PARTIES
+PERMITS = _set("permit license licence file")
 ROWS = _set("row index idx sample record obs observation serial seq sl sr plug visit measurement")
 DOCUMENTS = _set(
     "file permit lease license licence order invoice transaction ticket loan policy claim case "
@@ -30,7 +31,7 @@ PERSONAL = _set("surname firstname lastname fullname email phone address url")
 CLASSES = _set(
     "class classes facies lithofacies electrofacies litho lith lithology type category cat code "
     "label cluster species segment zone formation status diagnosis cultivar variety digit kind "
-    "zip zipcode postcode region county state district genre rocktype"
+    "zip zipcode postcode region county state district genre rocktype cd"
 )
 AMOUNTS = _set(
     "count counts cnt n num number total sum amount qty quantity rating score stars grade level "
@@ -44,6 +45,7 @@ AXES = _set(
     "time t day days date week month year yr hour minute second step period timestamp epoch "
     "depth dept md tvd stage stages age dose distance temperature temp pressure cycle size length"
 )
+GEOMETRY = _set("len ft azimuth azi inclination dip strike bearing spacing elevation elev width")
 COORDINATES = _set("lat latitude lon lng long longitude easting northing utmx utmy utme utmn")
 PLACES = _set(
     "coord coords coordinate loc location utm pos position surface surf bh bottom hole mid"
@@ -53,7 +55,8 @@ HYDROCARBONS = _set("oil gas boe liquid liquids liq condensate cond ngl hydrocar
 WATER = _set("water wat wtr")
 PRODUCTION = _set(
     "prod production produced producing eur bopd boepd mcfd mcfpd bwpd qo qg qw qi qoil qgas "
-    "reserves recovery recovered npv gor wor glr cgr wgr wcut watercut cumoil cumgas"
+    "reserves recovery recovered npv gor wor glr cgr wgr wcut watercut cumoil cumgas flared vented "
+    "irr breakeven payout"
 )
 ACCUMULATIONS = _set("cum cumul cumulative first peak best ip initial last lifetime ultimate ytd")
 DURATIONS = _set("d day days m mo mos mon month months wk week weeks y yr yrs year years hours hrs")
@@ -80,13 +83,13 @@ INPUTS = _set(
     "offset parent neighbor neighbour nearby prior previous prev lag baseline count interval "
     "length tubing casing choke specific quality show shows"
 )
-_GLUE = _set("current original pct cut ratio factor of to lateral perm por test stage")
+_GLUE = _set("current original pct cut ratio factor of to lateral perm por test stage wh")
 _KNOWN = (
     SUBJECTS | ROWS | DOCUMENTS | KEYS | NUMBERINGS | LABELS | PERSONAL | CLASSES | COORDINATES
     | PLACES | HYDROCARBONS | WATER | PRODUCTION | ACCUMULATIONS | DURATIONS | SUMMARIES
     | RESCALINGS | PREDICTIONS | INPUTS | AMOUNTS | AXES | _GLUE | {"ft", "foot", "bbl", "mcf"}
 )  # fmt: skip
-_PIECES = frozenset(word for word in _KNOWN if len(word) > 2) | {"id", "no", "ft", "mo", "yr"}
+_PIECES = frozenset(word for word in _KNOWN if len(word) > 2) | {"id", "no", "ft", "mo", "yr", "wh"}
 _WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+|#")
 _AFFIXED = re.compile(r"(log|cum)(.{4,})|(.{3,})(scaled|pred|prd|rsd|resid|name|code)")
 _NOT_AFFIXED = re.compile(r"log(i|o|g|s$)|cumu|cumb|(en|de|uni|bar)code")
@@ -140,3 +143,9 @@ def names_a_code(name: str) -> bool:
     if last in NUMBERINGS and before:
         return before[-1] in owners | ROWS or last == "code"
     return last in KEYS | LABELS | CLASSES or (last in owners and owners.issuperset(before))
+
+
+def names_a_measurement(name: str) -> bool:
+    said = set(letters(name))
+    is_measured = bool(split_unit(name)[1] or said & (AXES | AMOUNTS | GEOMETRY) - NUMBERINGS)
+    return is_measured and not said & (NUMBERINGS | KEYS) and not names_a_code(name)

@@ -70,3 +70,11 @@ def test_gaps_do_not_take_the_credit_of_the_feature_that_causes_them():
     table["y"] = (table["age"] > 0.6) + 0.3 * rng.normal(size=300)
     table.loc[table["age"] > 0.6, "log"] = np.nan
     assert rank(table, "y").selected == ["age"]
+
+
+def test_the_headline_names_a_response_per_unit():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"rock": rng.uniform(1, 2, 100), "length": rng.uniform(1, 3, 100)})
+    table["oil"] = table["length"] * (table["rock"] + 0.1 * rng.normal(size=100))
+    headline = rank(table, "oil", per="length").verdict["headline"]
+    assert headline == "rock is the one clear driver of oil per length."

@@ -122,3 +122,16 @@ def test_response_per_unit(walk):
     np.testing.assert_array_equal(table["y"], [4, 2, np.nan, np.nan])
     assert table.attrs["units"]["y"] == "per Length"
     assert "2 rows" in table.attrs["notes"][-1]
+
+
+@pytest.mark.parametrize(("start", "gaps"), [("2018", 3), ("1899", 0)])
+def test_a_placeholder_date_is_a_gap_unless_real_dates_surround_it(start, gaps, walk):
+    dates = [*pd.date_range(start, periods=30, freq="29D"), *[pd.Timestamp("1900-01-01")] * 3]
+    table = walk(pd.DataFrame({"Spud": dates, "y": range(33)}))("clean_table")
+    assert table["Spud"].isna().sum() == gaps
+
+
+def test_a_filters_label_that_matches_nothing_is_reported(walk):
+    frame = pd.DataFrame({"Operator": ["Apex", "Mesa", "Zenith"] * 5, "y": range(15)})
+    table = walk(frame, filters=["Operator in [apex, Messa]"])("clean_table")
+    assert table.attrs["notes"][-1] == "Operator holds no 'Messa'."

@@ -36,7 +36,8 @@ def roles(walk):
     [
         ("Well", SHUFFLED * 3), ("UWI", labels("100/", ROW)), ("API14", 42e12 + WHOLE * 1e4),
         ("WELLID", WHOLE), ("customerID", WHOLE), ("PassengerId", ROW + 1), ("id", WHOLE * 977),
-        ("Permit No", WHOLE), ("ENTITYID", WHOLE), ("Unnamed: 0", ROW * 2), ("index", WHOLE),
+        ("Permit No", WHOLE), ("PERMIT", WHOLE),
+        ("ENTITYID", WHOLE), ("Unnamed: 0", ROW * 2), ("index", WHOLE),
         ("instant", ROW + 1), ("Pozo", labels("P", ROW)), ("Nummer", SHUFFLED + 1),
         ("NDIC", 33_053_000_000 + WHOLE), ("Ticket", labels("T", ROW % 170)),
         ("Surname", labels("S", ROW % 60)), ("Well Name", labels("W", np.minimum(ROW, 220))),
@@ -69,7 +70,8 @@ def test_inputs_that_look_like_ids(name, values, roles):
     "name",
     ["CumGas", "cum_oil_bbl", "CUMWATER", "Oil24", "IP90", "EUR (MBOE)", "Peak gas rate", "GOR",
      "Water cut", "First 6 months BOE", "Gas_mcf", "OilPerFoot", "12 month water", "Water12",
-     "Cum365", "Norm_Prod_1yr", "Oil first year", "WTR_PROD", "Best3MoOil", "Recovery Factor"],
+     "Cum365", "Norm_Prod_1yr", "Oil first year", "WTR_PROD", "Best3MoOil", "Recovery Factor",
+     "EURWH_MBOE", "OilEURWH_MBBL", "MCF_SOLD", "MCF_FLARED", "IRR_PCT", "BreakevenWTI"],
 )  # fmt: skip
 def test_other_production_is_an_outcome_however_loosely_it_follows(name, roles):
     assert roles({name: LOOSE})[name] == "outcome"
@@ -199,3 +201,16 @@ def test_settings_win(roles):
 def test_bad_settings(settings, message, roles):
     with pytest.raises(InputError, match=message):
         roles({}, **settings)
+
+
+def test_a_measurement_in_mixed_units_is_not_called_an_id(walk):
+    sizes = [f"{size}K" if size % 2 else f"{size / 1000}MM" for size in WHOLE]
+    found = walk(pd.DataFrame({"Rock": A, "Sand": sizes, "y": Y}))("column_roles").loc["Sand"]
+    assert found["role"] == "excluded"
+    assert repr(sizes[0]) in found["reason"]
+
+
+def test_a_shared_pad_is_pointed_out_until_it_is_the_group(walk):
+    frame = pd.DataFrame({"Rock": A, "WellPadID": labels("P", ROW // 4), "y": Y})
+    assert "`group: WellPadID`" in walk(frame)("column_roles").attrs["notes"][-1]
+    assert not walk(frame, group="WellPadID")("column_roles").attrs.get("notes")

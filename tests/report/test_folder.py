@@ -57,6 +57,13 @@ def test_saving_again_leaves_no_stale_table(ranking, noise, tmp_path):
     assert (tmp_path / "mine.csv").read_text() == "kept"
 
 
+def test_a_file_that_no_ranking_wrote_is_never_overwritten(noise, tmp_path):
+    (tmp_path / "notes.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"would overwrite 'notes\.csv'"):
+        noise.save(tmp_path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
 def test_the_source_is_never_overwritten(noise, stored, tmp_path):
     result = stored(noise)
     result.settings = noise.settings.model_copy(update={"source": str(tmp_path / "scores.csv")})

@@ -24,6 +24,8 @@ def column(cells, delimiter=";"):
         (["１２.５", "2", "3"], [12.5, 2, 3]),
         (["1.5", "#N/A", "-", "NULL", "2.5"], [1.5, np.nan, np.nan, np.nan, 2.5]),
         (["12", "08", "135", "7"], [12, 8, 135, 7]),
+        (["9,500'", "12,674.5′", "880"], [9500, 12674.5, 880]),
+        (["<0.01", "0.5", ">= 1320", "7"], [0.01, 0.5, 1320, 7]),
     ],
 )
 def test_numbers_as_people_write_them(cells, numbers, read):
@@ -47,6 +49,24 @@ def test_numbers_as_people_write_them(cells, numbers, read):
 )
 def test_labels_stay_as_written(cells, read):
     assert list(read(column(cells))["x"]) == cells
+
+
+@pytest.mark.parametrize(
+    ("name", "is_number"),
+    [("PerfLength", True), ("Azimuth", True), ("Offset (m)", True), ("Stage No", False)],
+)
+def test_a_padded_measurement_is_a_number(name, is_number, read):
+    cells = ["045", "009", "310"]
+    assert list(read(name + column(cells)[1:])[name]) == ([45, 9, 310] if is_number else cells)
+
+
+def test_a_bound_is_reported(read):
+    notes = read(column(["<0.01", "0.5", "<0.01", "7.5"])).attrs["notes"]
+    assert "In x, < or > is read as the bound itself, in 2 cells." in notes
+
+
+def test_yes_and_no_are_two_labels(read):
+    assert list(read(column(["Yes", "Y", "Yes", "N", "no", "N"] * 3))["x"].unique()) == ["Yes", "N"]
 
 
 def test_a_stray_word_is_a_gap_and_is_reported(read):
@@ -96,6 +116,27 @@ def test_other_columns_settle_the_mark(read):
 def test_dates_as_people_write_them(form, read):
     dates = pd.to_datetime(["2021-03-04", "2020-12-25", "1999-01-02"])
     assert list(read(column(dates.strftime(form)))["x"]) == list(dates)
+
+
+@pytest.mark.parametrize(
+    "form", ["%d-%b-%y", "%b %d, %y", "%d %B %y 00:00", "%b-%y", "%m/%Y", "%Y%m%d", "%Y%m"]
+)
+def test_short_dates_keep_their_century(form, read):
+    dates = pd.date_range("1951-01-01", "2049-01-01", freq="37MS")
+    assert list(read(column(dates.strftime(form)))["x"]) == list(dates)
+
+
+def test_quarters_and_day_numbers(read):
+    assert list(read(column(["1962Q4", "Q2 2021"]))["x"].dt.month) == [10, 4]
+    days = column([0, *range(45_292, 45_302)])[1:]
+    dates = read("SpudDate" + days)["SpudDate"]
+    assert list(dates.dropna()) == list(pd.date_range("2024-01-01", periods=10))
+    assert read("Depth" + days)["Depth"].dtype == float
+
+
+def test_amounts_are_not_taken_for_dates(read):
+    amounts = np.random.default_rng(0).integers(190_000, 210_000, 50)
+    assert list(read(column(amounts))["x"]) == list(amounts)
 
 
 def test_dates_that_could_be_either_order_need_the_setting(read):

@@ -6,6 +6,7 @@ import io
 import lzma
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -121,3 +122,27 @@ def test_a_sheet_can_be_chosen(sheet, wells, read):
     content = workbook({"First": wells, "Second": wells.head(20)})
     assert len(read(content, "Oil12")) == 60
     assert len(read(content, "Oil12", sheet=sheet)) == 20
+
+
+def test_subtotals_are_skipped_and_an_operator_called_total_is_not(read):
+    table = pd.DataFrame({"Operator": np.repeat(["Apex", "Total", "Zenith"], 4)})
+    table = table.assign(Length=np.arange(12.0) ** 2 + 50, y=np.arange(12.0) + 3)
+    assert len(read(table.to_csv(index=False))) == 12
+    table["Operator"] = table["Operator"].replace("Total", "Mesa")
+    parts = [
+        pd.concat([rows, rows[["y"]].sum().to_frame().T.assign(Operator=f"{name} Total")])
+        for name, rows in table.groupby("Operator")
+    ]
+    got = read(pd.concat(parts).to_csv(index=False))
+    assert got.to_dict("list") == table.to_dict("list")
+    assert got.attrs["notes"] == ["Skipped 3 rows of subtotals."]
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(walk, tmp_path):
+    table = pd.DataFrame({"Pad": np.repeat(["North", "South"], 3), "Well": range(6), "y": 1.5})
+    table.set_index(["Pad", "Well"]).to_excel(tmp_path / "t.xlsx", merge_cells=True)
+    assert list(walk(tmp_path / "t.xlsx")("raw_table")["Pad"]) == list(table["Pad"])
+
+
+def test_a_row_of_dashes_is_not_data(read):
+    assert read("x,y\n-,-\n1.5,2\n2.5,3\n").to_dict("list") == {"x": [1.5, 2.5], "y": [2, 3]}
