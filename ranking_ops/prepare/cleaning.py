@@ -100,7 +100,9 @@ def _read_as_labels(columns: Columns, kinds: dict[str, str], response: str) -> l
 
 def _holds_codes(name: str, column: pd.Series) -> bool:
     said = words.letters(name)
-    if not said or said[-1] not in words.CLASSES | words.KEYS or words.AMOUNTS.intersection(said):
+    is_kind = said and said[-1] in words.CLASSES | words.KEYS and not words.AMOUNTS & set(said)
+    owner, *rest = said[-2:] or [""]
+    if not (is_kind or (owner in words.HOLDINGS and words.NUMBERINGS.issuperset(rest))):
         return False
     if len(said) > 1 and said[-2] in words.SUBJECTS and said[-1] in words.KEYS | words.NUMBERINGS:
         return False

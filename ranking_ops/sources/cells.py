@@ -88,7 +88,7 @@ def _are_codes(name: str, cells: Any, numbers: NDArray) -> bool:
     if pc.any(pc.match_substring_regex(long, r"^\d+[1-9]$")).as_py():
         return True
     padded = cells.filter(pc.and_(pc.starts_with(cells, "0"), pc.greater(widths, 1)))
-    count = pc.sum(pc.match_substring_regex(padded, r"^\d+$")).as_py()
+    count = pc.sum(pc.match_substring_regex(padded, r"^0+[1-9]\d*$")).as_py()
     if count and names_a_measurement(name):
         return False
     # One 08 among ordinary amounts is a slip.
@@ -107,10 +107,11 @@ def _measurements(
         values, notes = written_dates(name, texts.to_pandas(), reading.date_order)
     elif 2 * sum(bool(re.match(r"\W{0,3}\d", text)) for text in probe) >= len(probe):
         numbers, unit = written_numbers(name, texts, reading.decimal)
-        if _are_codes(name, texts, numbers):
-            return None
         values = pd.Series(numbers)
         is_bound = pc.match_substring_regex(texts, "^[<>≤≥]").to_numpy(zero_copy_only=False)
+        are_bands = is_bound.sum() >= values[~is_bound].count()
+        if are_bands or _are_codes(name, texts, numbers):
+            return None
         if bounds := counts[is_bound & values.notna()].sum():
             notes = [
                 f"In {name}, < or > is read as the bound itself, in {counted(bounds, 'cell')}."

@@ -19,6 +19,7 @@ PARTIES = _set(
 )
 SUBJECTS = WELLS | PEOPLE | PARTIES
 PERMITS = _set("permit license licence file")
+HOLDINGS = _set("pad lease operator oper rig cnty")
 ROWS = _set("row index idx sample record obs observation serial seq sl sr plug visit measurement")
 DOCUMENTS = _set(
     "file permit lease license licence order invoice transaction ticket loan policy claim case "
@@ -139,7 +140,7 @@ def is_placeholder(name: str) -> bool:
 def names_a_code(name: str) -> bool:
     """`Well No`, `Pad`, `store_id` and `Zone` do. `Number of wells` and `Well depth` do not."""
     *before, last = letters(name) or [""]
-    owners = SUBJECTS - {"wells"} | DOCUMENTS | {"pad"}
+    owners = SUBJECTS - {"wells"} | DOCUMENTS | HOLDINGS
     if last in NUMBERINGS and before:
         return before[-1] in owners | ROWS or last == "code"
     return last in KEYS | LABELS | CLASSES or (last in owners and owners.issuperset(before))

@@ -135,3 +135,12 @@ def test_a_filters_label_that_matches_nothing_is_reported(walk):
     frame = pd.DataFrame({"Operator": ["Apex", "Mesa", "Zenith"] * 5, "y": range(15)})
     table = walk(frame, filters=["Operator in [apex, Messa]"])("clean_table")
     assert table.attrs["notes"][-1] == "Operator holds no 'Messa'."
+
+
+@pytest.mark.parametrize(
+    ("name", "is_label"),
+    [("LEASE_NO", True), ("Pad", True), ("CNTY_CD", True), ("Pad volume", False), ("No", False)],
+)
+def test_a_holdings_number_is_a_label(name, is_label, walk):
+    table = walk(pd.DataFrame({name: np.arange(40) % 5, "y": range(40)}))("clean_table")
+    assert (table[name].dtype == "str") == is_label

@@ -25,7 +25,7 @@ def column(cells, delimiter=";"):
         (["1.5", "#N/A", "-", "NULL", "2.5"], [1.5, np.nan, np.nan, np.nan, 2.5]),
         (["12", "08", "135", "7"], [12, 8, 135, 7]),
         (["9,500'", "12,674.5′", "880"], [9500, 12674.5, 880]),
-        (["<0.01", "0.5", ">= 1320", "7"], [0.01, 0.5, 1320, 7]),
+        (["<0.01", "0.5", ">= 1320", "7", "8"], [0.01, 0.5, 1320, 7, 8]),
     ],
 )
 def test_numbers_as_people_write_them(cells, numbers, read):
@@ -42,6 +42,8 @@ def test_numbers_as_people_write_them(cells, numbers, read):
         ["12 ft", "4 m", "9 ft", "3 m"],
         ["0", "1", "2", "3+"] * 5,
         ["41/64", "20/64"],
+        ["<50", ">=50"],
+        ["<40", "40-60", ">60"],
         ["18.00.00", "19.00.00"],
         ["None", "Gel", "Slick"],
         ["A", "a", "A", "a", "A"],
@@ -128,7 +130,7 @@ def test_short_dates_keep_their_century(form, read):
 
 def test_quarters_and_day_numbers(read):
     assert list(read(column(["1962Q4", "Q2 2021"]))["x"].dt.month) == [10, 4]
-    days = column([0, *range(45_292, 45_302)])[1:]
+    days = column(["00000", *range(45_292, 45_302)])[1:]
     dates = read("SpudDate" + days)["SpudDate"]
     assert list(dates.dropna()) == list(pd.date_range("2024-01-01", periods=10))
     assert read("Depth" + days)["Depth"].dtype == float
