@@ -145,7 +145,7 @@ def _unit_rows(names: list[str], sample: list[list[str]], reading: Reading) -> i
         cells = [column[row] for column in numeric]
         numbers = sum(bool(_NUMERIC.fullmatch(cell)) for cell in cells)
         words = sum(cell.lower() not in GAPS + GAPS_AMONG_NUMBERS for cell in cells) - numbers
-        are_dashes = bool(cells) and all(set(column[row]) == {"-"} for column in sample)
+        are_dashes = bool(cells) and not any(column[row].strip("-") for column in sample)
         if not are_dashes and (not words or numbers > 0.2 * words):
             break
         rows.append([re.sub(r"^[(\[](.*)[)\]]$", r"\1", column[row]) for column in sample])
