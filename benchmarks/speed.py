@@ -1,7 +1,7 @@
 """Speed beside the same workflow on stock libraries, and at scale.
 
-Run `python -m benchmarks.speed [rank] [commands] [scale] [parts]` on an idle machine. `rank` and
-`commands` need the baseline in `../shared/baseline`.
+Run `python -m benchmarks.speed [rank] [commands] [scale] [sampling] [parts]` on an idle machine.
+`rank` and `commands` need the baseline in `../shared/baseline`.
 """
 
 import json
@@ -100,21 +100,23 @@ def scale(folder):
         measured = process(sys.executable, "-c", PEAK, folder / "table.parquet")
         rows["{:,} × {:,}".format(*shape)] = list(map(float, measured.split()))
     show("rank() from Parquet, with imports", pd.DataFrame(rows, ["Seconds", "Peak, GB"]).T)
-    frame = table(60_000, 30)
-    sampled_steps = ["folds", "information_matrix", "response_information", "shap_importance"]
-    sampled_steps += ["permutation_importance", "conditional_importance"]
-    unsampled = dict.fromkeys(sampled_steps, {"max_rows": len(frame)})  # noqa: RUF024
-    unsampled["shap_importance"] = {"max_rows": 3_000}
-    wide = table(500, 200)
-    cases = {
-        "60,000 × 30, rows sampled": (frame, unsampled),
-        "500 × 200, features shortlisted": (wide, {"fold_designs": {"max_features": 200}}),
-    }
+
+
+def sampling(folder):
+    """The top ten against the unsampled ranking's, beside what another seed alone changes."""
+    steps = ["folds", "information_matrix", "response_information"]
+    steps += ["permutation_importance", "conditional_importance"]
+    all_rows = {step: {"max_rows": 60_000} for step in steps}
+    all_rows["shap_importance"] = {"max_rows": 3_000}
+    all_features = {"fold_designs": {"max_features": 200}}
+    cases = {(60_000, 30): all_rows, (5_000, 200): all_features, (500, 200): all_features}
     shared = {}
-    for name, (data, options) in cases.items():
-        default, whole = (rank(data, "y", options=o).consensus.index[:10] for o in ({}, options))
-        shared[name] = len(set(default) & set(whole))
-    show("Top ten", pd.DataFrame({"Shared with the unsampled ranking": shared}))
+    for shape, whole in cases.items():
+        frame = table(*shape)
+        runs = [{"options": whole}, {}, {"options": whole, "seed": 1}]
+        tens = [set(rank(frame, "y", **run).consensus.index[:10]) for run in runs]
+        shared["{:,} × {}".format(*shape)] = [len(tens[0] & ten) for ten in tens[1:]]
+    show("Top ten shared", pd.DataFrame(shared, ["Default", "Unsampled, another seed"]).T)
 
 
 def parts(folder):
@@ -153,7 +155,8 @@ def parts(folder):
 
 
 if __name__ == "__main__":
-    sections = {"rank": against_baseline, "commands": commands, "scale": scale, "parts": parts}
+    sections = {"rank": against_baseline, "commands": commands, "scale": scale}
+    sections |= {"sampling": sampling, "parts": parts}
     for name in sys.argv[1:] or sections:
         with tempfile.TemporaryDirectory() as scratch:
             sections[name](Path(scratch))

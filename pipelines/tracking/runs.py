@@ -64,7 +64,8 @@ def _log(client: MlflowClient, study: Study, record: Record) -> Record:
     run_id = _finished_run(client, experiment, record) or _new_run(client, experiment, record)
     if name := study.settings.register_model:
         models.register_best(client, name + study.name.removeprefix(study.base_name), run_id)
-    url = f"{_ui_url()}/#/experiments/{experiment}/runs/{run_id}"
+    # Without the query, MLflow opens its pages for language models.
+    url = f"{_ui_url()}/#/experiments/{experiment}/runs/{run_id}?workflowType=machine_learning"
     record = record.model_copy(update={"mlflow_run": run_id, "mlflow_url": url})
     record.save()
     return record

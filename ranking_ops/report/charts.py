@@ -198,7 +198,9 @@ def bulk(values: NDArray) -> tuple[float, float]:
 def violin(values: NDArray, low: float, high: float) -> pd.DataFrame:
     """A smoothed histogram from `low` to `high`: each `value` and its `width`, at most 1."""
     counts, edges = np.histogram(values, 48, (low, high))
-    density = np.convolve(counts, np.exp(-(np.arange(-4, 5) ** 2) / 4), "same")
+    # A narrow group is smoothed less, or it would show a spread that it does not have.
+    reach = np.clip(0.4 * values.std() / (edges[1] - edges[0]), 0.1, 1.4)
+    density = np.convolve(counts, np.exp(-0.5 * (np.arange(-4, 5) / reach) ** 2), "same")
     outline = {"value": (edges[1:] + edges[:-1]) / 2, "width": density / (density.max() or 1)}
     return pd.DataFrame(outline)
 

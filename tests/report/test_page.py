@@ -12,7 +12,7 @@ from PIL import Image
 
 from ranking_ops import rank
 from ranking_ops.report import key_figures
-from ranking_ops.report.charts import bars, bulk, short
+from ranking_ops.report.charts import bars, bulk, short, violin
 from ranking_ops.report.study import Study
 from ranking_ops.report.vega import to_svg
 
@@ -184,3 +184,8 @@ def test_an_outlier_does_not_set_the_scale():
 
 def test_a_shortened_name_keeps_both_ends():
     assert short("production_liquid_180", 12) == "produc…d_180"
+
+
+def test_a_violin_of_equal_values_has_no_spread():
+    outline = violin(np.zeros(50), -10, 10)
+    assert (outline.loc[outline["width"] > 0.01, "value"].abs() < 0.5).all()

@@ -40,7 +40,9 @@ def _one_class(study: Study, table: pd.DataFrame) -> tuple[pd.DataFrame, str, li
 
 def _leading(table: pd.DataFrame, most: int) -> pd.DataFrame:
     values = contributions_of(table)
-    return values[values.abs().mean().nlargest(most).index]
+    sizes = values.abs().mean().nlargest(most)
+    # A feature that the model never uses has nothing to draw.
+    return values[sizes.index[: max(np.count_nonzero(sizes), 1)]]
 
 
 def _pushes(study: Study, name: str, title: str) -> Spec:
