@@ -65,7 +65,7 @@ def test_the_two_runs_link_to_each_other(tracked):
     record, (dagster_run,) = tracked.records()[-1], tracked.dagster_runs()
     logged = database.connect().get_run(record.mlflow_run)
     assert logged.data.tags["dagster.run_url"].endswith(f"/runs/{dagster_run.run_id}")
-    assert dagster_run.tags["mlflow/url"].endswith(f"/runs/{logged.info.run_id}")
+    assert f"/runs/{logged.info.run_id}?" in dagster_run.tags["mlflow/url"]
 
 
 def test_mlflow_holds_each_run_once_with_its_results(tracked):
