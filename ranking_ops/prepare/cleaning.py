@@ -8,7 +8,7 @@ from ranking_ops.graph import step
 from ranking_ops.prepare.columns import is_whole, kind_of
 from ranking_ops.prepare.filters import rows_meeting
 from ranking_ops.prepare.missing_codes import CONVENTIONAL, codes_by_column, placeholder_dates
-from ranking_ops.prepare.names import resolve
+from ranking_ops.prepare.names import resolve, response_in
 from ranking_ops.settings.table import Filter
 from ranking_ops.sources import words
 from ranking_ops.sources.frames import as_text, frame_of
@@ -30,7 +30,7 @@ def clean_table(
     detect_missing_codes: bool,
 ) -> pd.DataFrame:
     """The table after missing-value codes, row filters and the response per unit."""
-    response = resolve(response, raw_table.columns, "response column")
+    response = response_in(raw_table, response)
     bare = raw_table.copy(deep=False)
     bare.attrs = {}
     columns: Columns = dict(bare.items())

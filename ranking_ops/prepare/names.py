@@ -1,9 +1,13 @@
 """Column names as people type them."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from ranking_ops.errors import InputError, unknown
 from ranking_ops.sources.spelling import matching
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def resolve(name: str, columns: Iterable[str], what: str) -> str:
@@ -15,3 +19,11 @@ def resolve(name: str, columns: Iterable[str], what: str) -> str:
     if not matches:
         raise unknown(what, name, columns)
     return matches[0]
+
+
+def response_in(raw_table: "pd.DataFrame", name: str) -> str:
+    """The response's column. If there is none, the error says which source was read."""
+    try:
+        return resolve(name, raw_table.columns, "response column")
+    except InputError as error:
+        raise InputError(f"{raw_table.attrs['source']}: {error}") from None

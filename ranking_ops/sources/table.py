@@ -66,7 +66,8 @@ def raw_table(
     except InputError as error:
         raise InputError(f"Cannot read {source.name!r}. {error}") from None
     pa.default_memory_pool().release_unused()
-    table.attrs = {"units": reading.units, "index_columns": list(table.columns[:indexed])}
+    table.attrs = {"source": source.name, "units": reading.units}
+    table.attrs["index_columns"] = list(table.columns[:indexed])
     return noted(table, *reading.notes)
 
 

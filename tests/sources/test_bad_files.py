@@ -104,3 +104,9 @@ def test_a_far_cell_in_a_workbook_is_refused_before_loading(read):
     book.save(content)
     with pytest.raises(InputError, match="ZZ1000000"):
         read(content.getvalue())
+
+
+def test_a_misspelt_response_names_the_file(walk, wells, tmp_path):
+    wells.to_csv(tmp_path / "north.csv", index=False)
+    with pytest.raises(InputError, match=r"north\.csv: .*'Oli12'.*Did you mean 'Oil12'"):
+        walk(tmp_path / "north.csv", "Oli12")("clean_table")
