@@ -64,8 +64,12 @@ class Tester:
     seed: int
     estimates: dict[str, Gain] = field(default_factory=dict)
 
+    def twins(self, name: str, given: Sequence[str]) -> pd.Index:
+        """The members of its family that are not given, best vote first."""
+        return self.family.index[self.family == self.family[name]].difference(given, sort=False)
+
     def passes(self, name: str, given: Sequence[str]) -> bool:
-        twins = self.family.index[self.family == self.family[name]].difference(given)
+        twins = self.twins(name, given)
         repeats = int(np.clip(COPIES // len(self.block), 2, 12))
         rise = partial(_rise, [name, *twins], given, repeats, seed_for(self.seed, name))
         rises = np.concatenate(each(rise, self.folds), axis=1) / self.variance
@@ -85,6 +89,15 @@ def _rise(twins: list[str], given: Sequence[str], repeats: int, seed: int, fold:
     return shuffler.errors(panel.scores, copies) - unshuffled
 
 
+def _pass_together(tester: Tester, pair: list[str], drivers: list[str]) -> bool:
+    """Whether each adds to the other, as where only a zone's top less its base matters."""
+    alone = dict(tester.estimates)
+    if all(tester.passes(one, [*drivers, other]) for one, other in (pair, pair[::-1])):
+        return True
+    tester.estimates = alone
+    return False
+
+
 def _search(tester: Tester, preferred: pd.Series) -> list[str]:
     drivers: list[str] = []
     family, failures = tester.family, 0
@@ -101,6 +114,9 @@ def _search(tester: Tester, preferred: pd.Series) -> list[str]:
     for name in [*missed, *twins[:TWINS_TESTED]] if drivers else []:
         if tester.passes(name, drivers):
             drivers.append(name)
+    for pair in (missed, *([name, *tester.twins(name, [name])[:1]] for name in missed)):
+        if len(set(pair) - set(drivers)) == 2 and _pass_together(tester, pair, drivers):
+            drivers += pair
     for name in drivers[::-1]:
         if not tester.passes(name, [other for other in drivers if other != name]):
             drivers.remove(name)

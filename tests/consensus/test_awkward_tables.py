@@ -78,3 +78,16 @@ def test_the_headline_names_a_response_per_unit():
     table["oil"] = table["length"] * (table["rock"] + 0.1 * rng.normal(size=100))
     headline = rank(table, "oil", per="length").verdict["headline"]
     assert headline == "rock is the one clear driver of oil per length."
+
+
+@pytest.mark.parametrize("relief", [100, 40])
+def test_twins_whose_difference_drives_are_both_drivers(relief):
+    rng = np.random.default_rng(0)
+    middle, thickness = rng.normal(3000, relief, 200), rng.normal(60, 15, 200)
+    table = pd.DataFrame({"top": middle - thickness / 2, "base": middle + thickness / 2})
+    table = table.assign(noise=rng.normal(size=200), y=thickness + rng.normal(0, 5, 200))
+    consensus = rank(table, "y").consensus
+    assert consensus["direction"][consensus["verdict"] == "driver"].to_dict() == {
+        "top": "decreases",
+        "base": "increases",
+    }
