@@ -85,21 +85,29 @@ def commands(folder):
 
 
 PEAK = """
-import sys, time, ranking_ops
+import time, pipelines, ranking_ops
 start = time.perf_counter()
-ranking_ops.rank(sys.argv[1], "y")
+{}
 status = open("/proc/self/status").read()
 print(time.perf_counter() - start, int(status.split("VmHWM:")[1].split()[0]) / 2**20)
 """
 
 
 def scale(folder):
-    rows = {}
-    for shape in [(10_000, 50), (100_000, 50), (1_000_000, 50), (500, 2_000)]:
-        table(*shape).to_parquet(folder / "table.parquet")
-        measured = process(sys.executable, "-c", PEAK, folder / "table.parquet")
-        rows["{:,} × {:,}".format(*shape)] = list(map(float, measured.split()))
-    show("rank() from Parquet, with imports", pd.DataFrame(rows, ["Seconds", "Peak, GB"]).T)
+    def measured(call, *shape, seed=42):
+        table(*shape, seed).to_parquet(folder / "t.parquet")
+        return list(
+            map(float, process(sys.executable, "-c", PEAK.format(call), cwd=folder).split())
+        )
+
+    shapes = [(10_000, 50), (100_000, 50), (1_000_000, 50), (500, 2_000)]
+    rows = {
+        "{:,} × {:,}".format(*s): measured("ranking_ops.rank('t.parquet', 'y')", *s) for s in shapes
+    }
+    (folder / "t.yaml").write_text("source: t.parquet\nresponse: y\nsettle_seconds: 0\n")
+    for seed, name in enumerate(["Tracked, first run", "Tracked, every row changed"]):
+        rows[name] = measured("pipelines.run_study('t.yaml')", 1_000_000, 50, seed=seed)
+    show("From Parquet, with imports", pd.DataFrame(rows, ["Seconds", "Peak, GB"]).T)
 
 
 def sampling(folder):

@@ -71,7 +71,11 @@ def ranking_of(record: Record) -> Ranking:
     def read(name: str) -> Value:
         return tables.open_table(name, record.tables[name])
 
-    return Ranking(list(record.tables), read, settings_of(record), provenance_of(record))
+    def read_attrs(name: str) -> dict[str, Any]:
+        return tables.attrs_of(name, record.tables[name])
+
+    settings, provenance = settings_of(record), provenance_of(record)
+    return Ranking(list(record.tables), read, settings, provenance, read_attrs)
 
 
 def settings_of(record: Record) -> Settings:

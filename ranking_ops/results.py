@@ -19,6 +19,8 @@ class Results:
     settings: Settings
     provenance: dict[str, Any] = field(default_factory=dict)
     """Where the tables came from: `source`, `data_hash`, `data_date`, `versions` and run ids."""
+    read_attrs: Callable[[str], dict[str, Any]] | None = None
+    """A step's `attrs`, where they can be had without loading its rows."""
 
     def get(self, name: str) -> pd.DataFrame | None:
         """A step's table, or None if the step was skipped or this run does not have it."""
@@ -35,5 +37,6 @@ class Results:
 
     def notes_of(self, names: Collection[str]) -> list[str]:
         """What these steps dropped, filled, sampled or assumed, each sentence once."""
-        tables = [table for table in map(self.get, names) if table is not None]
-        return list(dict.fromkeys(note for t in tables for note in t.attrs.get("notes", [])))
+        read = self.read_attrs or (lambda name: getattr(self.get(name), "attrs", {}))
+        attrs = [read(name) for name in names if name in self.names]
+        return list(dict.fromkeys(note for each in attrs for note in each.get("notes", [])))

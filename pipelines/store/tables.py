@@ -76,9 +76,15 @@ def open_table(step: str, address: str) -> Value:
     if header["skipped"] is not None:
         return Skipped(header["skipped"])
     with pq.ParquetFile(path_of(step, address)) as file:
-        frame = file.read().to_pandas()
+        frame = file.read(use_threads=False).to_pandas(self_destruct=True)
         frame.attrs = json.loads(file.metadata.metadata[b"PANDAS_ATTRS"])
+    pa.default_memory_pool().release_unused()
     return _Stored(frame, objects_path(step, address)) if header["fitted"] else frame
+
+
+def attrs_of(step: str, address: str) -> dict[str, Any]:
+    _verified_header(path_of(step, address))
+    return json.loads(pq.read_metadata(path_of(step, address)).metadata[b"PANDAS_ATTRS"])
 
 
 def is_sound(step: str, address: str) -> bool:

@@ -30,8 +30,8 @@ def log_all(client: MlflowClient, experiment: str, run_id: str, ranking: Ranking
     requirements = [f"{library}=={versions[library]}" for library in REQUIRED]
     logged = {}
     steps = graph.build()
-    # Later stages pass these same models on.
-    for name in (n for n in ranking.names if n in steps and steps[n].stage != "explain"):
+    # Earlier stages hold whole tables, and later ones pass these same models on.
+    for name in (n for n in ranking.names if n in steps and steps[n].stage == "models"):
         value = ranking.read(name)
         if isinstance(value, Fitted) and hasattr(value.final, "predict"):
             predicted = value.final.predict(features.head(SAMPLE_ROWS))

@@ -39,7 +39,7 @@ def column_changes(old: Run, new: Run, match: Match) -> Iterator[Item]:
         role = new.roles.at[name, "role"]
         yield Item("column_added", name, False, f"{name} is a new column ({role}).", "", role)
     for name, was in old.roles.iterrows():
-        was_ranked = name in old.analysis
+        was_ranked = name in old.analysed
         if name not in new.roles.index:
             yield Item("column_removed", name, was_ranked, f"{name} is gone.", was["role"], "")
             continue
@@ -48,7 +48,7 @@ def column_changes(old: Run, new: Run, match: Match) -> Iterator[Item]:
             message = (
                 f"The role of {name} went from {was['role']} to {now['role']}: {now['reason']}"
             )
-            is_lost = was_ranked and name not in new.analysis
+            is_lost = was_ranked and name not in new.analysed
             yield Item("role", name, is_lost, message.rstrip(".") + ".", was["role"], now["role"])
         if was["kind"] != now["kind"]:
             message = f"{name} was read as a {was['kind']}, and is now read as a {now['kind']}."
@@ -56,7 +56,7 @@ def column_changes(old: Run, new: Run, match: Match) -> Iterator[Item]:
         elif was["unit"] and now["unit"] and was["unit"] != now["unit"]:
             message = f"The unit of {name} went from {was['unit']} to {now['unit']}."
             yield Item("units", name, was_ranked, message, was["unit"], now["unit"])
-        elif now["kind"] == "number" and name in new.analysis and was_ranked:
+        elif now["kind"] == "number" and name in new.analysed and was_ranked:
             yield from _unit_jump(name, numbers(old.table[name]), numbers(new.table[name]), match)
 
 
@@ -111,7 +111,7 @@ def drifts(old: Run, new: Run, match: Match) -> Iterator[Item]:
     """
     kinds = old.roles["kind"].reindex(new.roles.index)
     same_kind = new.roles.index[kinds == new.roles["kind"]]
-    names = [name for name in same_kind if name in old.analysis and name in new.analysis]
+    names = [name for name in same_kind if name in old.analysed and name in new.analysed]
     level = min(PSI_LEVEL, TABLE_LEVEL / max(len(names), 1))
     groups = pd.concat([old.groups, new.groups])
     units = units_of(groups) if groups.notna().any() else None

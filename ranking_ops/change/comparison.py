@@ -30,7 +30,7 @@ COUNTED_IF_MATERIAL = {"drifted_columns": "psi", "ranks_moved": "rank", "verdict
 
 def compare(previous: Results, current: Results) -> pd.DataFrame:
     """What changed between any two runs, material changes first. See `attrs["headline"]`."""
-    return _table(previous, Run.of(current), current.settings.choices)
+    return _table(previous, Run.of(current), current["analysis_table"], current.settings.choices)
 
 
 @step
@@ -50,11 +50,13 @@ def change(
     A change is material only if noise cannot explain it and it is large enough to matter.
     """
     verdict = study_verdict.iloc[0]
-    new = Run(clean_table, column_roles, row_labels, analysis_table, consensus_rank, verdict)
-    return _table(previous_run, new, choices)
+    new = Run(clean_table, column_roles, row_labels, consensus_rank, verdict)
+    return _table(previous_run, new, analysis_table, choices)
 
 
-def _table(previous: Results, new: Run, settings: Mapping[str, Any]) -> pd.DataFrame:
+def _table(
+    previous: Results, new: Run, analysis: pd.DataFrame, settings: Mapping[str, Any]
+) -> pd.DataFrame:
     old = Run.of(previous)
     names = new_names(old, new)
     old = old.renamed(names) if names else old
@@ -66,7 +68,7 @@ def _table(previous: Results, new: Run, settings: Mapping[str, Any]) -> pd.DataF
         *column_changes(old, new, match),
         *row_changes(old, new, match),
         *rank_changes(old, new, match),
-        *effect_changes(new, match),
+        *effect_changes(new, analysis, match),
         *verdict_changes(old, new),
     ]
     converted = {item.subject for item in items if item.kind == "units"}

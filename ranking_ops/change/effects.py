@@ -26,14 +26,14 @@ LEADERS = 12
 RIDGE = 1.0
 
 
-def effect_changes(new: Run, match: Match) -> Iterator[Item]:
+def effect_changes(new: Run, analysis: pd.DataFrame, match: Match) -> Iterator[Item]:
     """The feature whose slope differs most between added and earlier rows, if beyond chance."""
-    is_added = new.analysis.index.isin(new.table.index[match.added])
+    is_added = analysis.index.isin(new.table.index[match.added])
     rng = np.random.default_rng(0)
     rows = np.concatenate(
         [rng.permutation(np.flatnonzero(s))[:MOST_ROWS] for s in (~is_added, is_added)]
     )
-    table, is_added = new.analysis.iloc[rows], is_added[rows]
+    table, is_added = analysis.iloc[rows], is_added[rows]
     unit = units_of(new.groups.loc[table.index])
     units = min(len(np.unique(unit[side])) for side in (~is_added, is_added))
     if units < FEWEST_UNITS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from math import nan
 from typing import Self
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ranking_ops.prepare.columns import ranked_columns, response_column
 from ranking_ops.results import Results
 
 NAMED = 5
@@ -35,7 +37,6 @@ class Run:
     table: pd.DataFrame
     roles: pd.DataFrame
     labels: pd.DataFrame
-    analysis: pd.DataFrame
     consensus: pd.DataFrame
     verdict: pd.Series
 
@@ -45,7 +46,6 @@ class Run:
             results["clean_table"],
             results["column_roles"],
             results["row_labels"],
-            results["analysis_table"],
             results["consensus_rank"],
             results["study_verdict"].iloc[0],
         )
@@ -54,9 +54,13 @@ class Run:
         labels = self.labels.copy(deep=False)
         labels.attrs = {key: names.get(name, name) for key, name in self.labels.attrs.items()}
         consensus = self.consensus.rename(index=names).replace({"family": names})
-        table, analysis = (t.rename(columns=names) for t in (self.table, self.analysis))
-        roles = self.roles.rename(index=names)
-        return type(self)(table, roles, labels, analysis, consensus, self.verdict)
+        table, roles = self.table.rename(columns=names), self.roles.rename(index=names)
+        return type(self)(table, roles, labels, consensus, self.verdict)
+
+    @cached_property
+    def analysed(self) -> set[str]:
+        """The ranked columns and the response."""
+        return {*ranked_columns(self.roles), response_column(self.roles)}
 
     @property
     def groups(self) -> pd.Series:

@@ -39,7 +39,7 @@ def verdict_changes(old: Run, new: Run) -> Iterator[Item]:
 
 def rank_changes(old: Run, new: Run, match: Match) -> Iterator[Item]:
     """Every verdict that changed, and every rank that left its interval."""
-    revised = [match.revised[name] for name in new.analysis if name in match.revised]
+    revised = [match.revised[name] for name in new.analysed if name in match.revised]
     unchanged = len(match.after) - len(np.unique(np.concatenate([[], *revised])))
     # Shared rows pull both estimates the same way, so their difference has less noise.
     noise_share = min(1 - unchanged / max(len(old.table), len(new.table)) + REFIT_SHARE, 1)
