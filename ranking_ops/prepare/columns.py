@@ -34,7 +34,7 @@ def decimal_years(dates: pd.Series) -> pd.Series:
     """2020.5 is the middle of 2020."""
     moments = pd.to_datetime(dates, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
     year = moments.astype("datetime64[Y]")
-    start, end = year.astype(moments.dtype), (year + 1).astype(moments.dtype)
+    start, end = (day.astype(moments.dtype) for day in (year, year + np.timedelta64(1, "Y")))
     years = 1970 + year.astype(float) + (moments - start) / (end - start)
     return pd.Series(years, dates.index, name=dates.name)
 
