@@ -29,13 +29,13 @@ def rows_meeting(filters: list[Filter], table: pd.DataFrame) -> tuple[NDArray, l
                 f"The filter '{condition}' leaves no rows. Loosen it. {column.name} holds {values}."
             )
         notes.append(f"The filter '{condition}' keeps {keep.sum():,} of {before:,} rows.")
-        if absent := _absent_labels(condition, column):
+        if absent := [t for t, found in _levels_named(condition, column).items() if not found]:
             notes.append(f"{column.name} holds no {listed(map(repr, absent))}.")
     return keep, notes
 
 
 def _meets(condition: Filter, column: pd.Series) -> pd.Series:
-    texts = condition.value if isinstance(condition.value, list) else [condition.value]
+    texts = _texts(condition)
     if condition.op in _ORDERS:
         if kind_of(column) == "category":
             raise InputError(
@@ -44,22 +44,27 @@ def _meets(condition: Filter, column: pd.Series) -> pd.Series:
             )
         return _ORDERS[condition.op](column, _value(texts[0], column))
     if kind_of(column) == "category":
-        levels = column.dropna().unique().tolist()
-        # A numeric code that became a label has lost its ".0".
-        values = [v for t in texts for v in matching(t, levels) or [t.removesuffix(".0")]]
+        values = [level for found in _levels_named(condition, column).values() for level in found]
     else:
         values = [_value(text, column) for text in texts]
     among = column.isin(values)
     return among if condition.op in ("==", "in") else ~among
 
 
-def _absent_labels(condition: Filter, column: pd.Series) -> list[str]:
-    """Labels in the filter that match no row, and so may be misspelt."""
+def _texts(condition: Filter) -> list[str]:
+    return condition.value if isinstance(condition.value, list) else [condition.value]
+
+
+def _levels_named(condition: Filter, column: pd.Series) -> dict[str, list[str]]:
+    """For each label in the filter, the column's levels that it means. None, for other kinds."""
     if kind_of(column) != "category":
-        return []
-    texts = condition.value if isinstance(condition.value, list) else [condition.value]
+        return {}
     levels = column.dropna().unique().tolist()
-    return [t for t in texts if not matching(t, levels) and t.removesuffix(".0") not in levels]
+    # A numeric code that became a label has lost its ".0".
+    return {
+        text: matching(text, levels) or matching(text.removesuffix(".0"), levels)
+        for text in _texts(condition)
+    }
 
 
 def _value(text: str, column: pd.Series) -> Any:

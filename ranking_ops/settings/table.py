@@ -93,7 +93,8 @@ class TableSettings(Strict):
     roles: Annotated[dict[str, Role], BeforeValidator(lambda v: v or {})] = {}
     """A column's role in place of the automatic one, such as `{CumGas: feature}`."""
     kinds: dict[str, Literal["number", "category"]] = {}
-    """Read a column as numbers or as labels, such as `{Zone: category}` for numeric codes."""
+    """Read a column as numbers or as labels, such as `{Zone: category}` for numeric codes, or
+    `number` for amounts that look like dates."""
     id: str | None = None
     """The column that names each row. By default, the best id found."""
     group: str | Literal[False] | None = None
