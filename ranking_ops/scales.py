@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 KNOTS = 2000
 TAME_SKEW = 0.6
@@ -99,7 +98,8 @@ def _skew(values: NDArray) -> float:
 def average_ranks(values: NDArray) -> NDArray:
     """Ranks from 1, with ties averaged and gaps kept."""
     ranks, known = np.full(len(values), np.nan), ~np.isnan(values)
-    ranks[known] = rankdata(values[known])
+    _, place, ties = np.unique(values[known], return_inverse=True, return_counts=True)
+    ranks[known] = (ties.cumsum() - (ties - 1) / 2)[place]
     return ranks
 
 

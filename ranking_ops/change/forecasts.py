@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest, ttest_1samp
+import scipy
 
 from ranking_ops.change.rows import Match
 from ranking_ops.change.run_tables import RunTables
@@ -80,9 +80,9 @@ def _of_numbers(table: pd.DataFrame) -> ForecastCheck:
     table = table.sort_values("miss", key=abs, ascending=False, kind="stable")
     bias, within = -miss.sum() / (table["actual"].abs().sum() or np.nan), table["within_range"]
     is_biased = (
-        abs(bias) > LARGE_BIAS and miss.nunique() > 2 and ttest_1samp(miss, 0).pvalue < LEVEL
+        abs(bias) > LARGE_BIAS and miss.nunique() > 2 and scipy.stats.ttest_1samp(miss, 0).pvalue < LEVEL
     )
-    too_few = binomtest(int(within.sum()), len(within), 0.8, "less").pvalue < LEVEL
+    too_few = scipy.stats.binomtest(int(within.sum()), len(within), 0.8, "less").pvalue < LEVEL
     headline = (
         f"The last forecast for {counted(len(table), 'new row')} was {abs(bias):.0%} too "
         f"{'high' if bias > 0 else 'low'} in total, and {within.mean():.0%} lie within P10 to P90, "
@@ -101,7 +101,7 @@ def _of_classes(table: pd.DataFrame) -> ForecastCheck:
     ]
     table = table.assign(miss=1 - np.array(own)).sort_values("miss", ascending=False, kind="stable")
     right, promised = table["actual"] == table["predicted"], float(chances.max(axis=1).mean())
-    too_few = binomtest(int(right.sum()), len(right), promised, "less").pvalue < LEVEL
+    too_few = scipy.stats.binomtest(int(right.sum()), len(right), promised, "less").pvalue < LEVEL
     headline = (
         f"The last forecast named the class of {right.mean():.0%} of "
         f"{counted(len(table), 'new row')}, where it expected {promised:.0%}. The worst misses: "

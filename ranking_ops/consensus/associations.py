@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+import scipy
 from scipy.special import stdtr
-from scipy.stats import false_discovery_control
 
 from ranking_ops.cluster_robust import means_with_errors
 from ranking_ops.graph import step
@@ -54,7 +54,7 @@ def associations(
     least_p = 2 * stdtr(len(np.unique(block)) - 1, -abs(t)).min(axis=(0, 1))
     p = (least_p * 2 * y.shape[1]).clip(max=1)  # Bonferroni, for two trends of each output.
     table = pd.DataFrame({"p_value": p}, features.columns.rename("feature"))
-    table["is_related"] = false_discovery_control(p) <= LEVEL
+    table["is_related"] = scipy.stats.false_discovery_control(p) <= LEVEL
     table["trend"], table["bend"] = y[:, 0] @ line / len(y), y[:, 0] @ curve / len(y)
 
     # Location has no place in the order of the features, and is not one to be followed.

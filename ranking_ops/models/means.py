@@ -5,7 +5,6 @@ Taking the prediction straight back gives the median, which for production is fa
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import PoissonRegressor
 
 from ranking_ops.scales import FENCE, UNITS, Scale
 
@@ -30,6 +29,8 @@ def mean_scale(scale: Scale, predicted: NDArray, actual: NDArray) -> Scale:
         return Scale(means, PREDICTIONS, scale.name)
     means = (smeared.clip(0).mean(axis=1) / actual.mean()).clip(1e-6)
     if np.mean(actual == 0) > MANY_ZEROS:
+        from sklearn.linear_model import PoissonRegressor
+
         # Rows at zero cannot err downward, so smearing leaves the curve too flat.
         logs = np.log(np.interp(predicted, PREDICTIONS, means))
         fit = PoissonRegressor(alpha=1e-3).fit(logs[:, None], actual / actual.mean())

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import clone, is_classifier
 
 from ranking_ops import graph
 from ranking_ops.errors import InputError
@@ -77,6 +76,8 @@ def own_model(
     """
     if model is None:
         return Skipped("no `model` was given")
+    from sklearn.base import clone, is_classifier
+
     if not (hasattr(model, "fit") and hasattr(model, "get_params")):
         raise InputError("`model` must be a scikit-learn estimator, passed to rank() in Python.")
     if is_classifier(model) != bool(response.classes):

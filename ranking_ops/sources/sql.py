@@ -2,15 +2,18 @@
 
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
-import sqlalchemy as sa
 
 from ranking_ops.errors import InputError
 from ranking_ops.sources import limits
 from ranking_ops.sources.cells import object_texts
 from ranking_ops.sources.header import unique_names
 from ranking_ops.sources.remote import CONNECT_SECONDS, TOTAL_SECONDS
+
+if TYPE_CHECKING:
+    import sqlalchemy as sa
 
 BATCH_ROWS = 20_000
 _QUOTED_OR_COMMENT = r"(?s)'[^']*'|\"[^\"]*\"|--[^\n]*|/\*.*?\*/"
@@ -33,6 +36,8 @@ _READ_ONLY = {
 
 def run_query(location: str, query: str) -> bytes:
     """The rows, as Parquet."""
+    import sqlalchemy as sa
+
     dialect, query = re.split("[+:]", location)[0].lower(), query.lstrip("; \t\r\n")
     # In PostgreSQL, square brackets hold an array's code and not a name.
     quoted = _QUOTED_OR_COMMENT + ("" if dialect.startswith("postgres") else _QUOTED_NAME)
@@ -58,6 +63,8 @@ def run_query(location: str, query: str) -> bytes:
 
 
 def _engine(location: str) -> sa.Engine:
+    import sqlalchemy as sa
+
     url = sa.make_url(location)
     if url.drivername in ("postgres", "postgresql"):
         url = url.set(drivername="postgresql+psycopg")
