@@ -80,7 +80,9 @@ def _of_numbers(table: pd.DataFrame) -> ForecastCheck:
     table = table.sort_values("miss", key=abs, ascending=False, kind="stable")
     bias, within = -miss.sum() / (table["actual"].abs().sum() or np.nan), table["within_range"]
     is_biased = (
-        abs(bias) > LARGE_BIAS and miss.nunique() > 2 and scipy.stats.ttest_1samp(miss, 0).pvalue < LEVEL
+        abs(bias) > LARGE_BIAS
+        and miss.nunique() > 2
+        and scipy.stats.ttest_1samp(miss, 0).pvalue < LEVEL
     )
     too_few = scipy.stats.binomtest(int(within.sum()), len(within), 0.8, "less").pvalue < LEVEL
     headline = (

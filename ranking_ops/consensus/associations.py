@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 import scipy
+from numpy.typing import NDArray
 from scipy.special import stdtr
 
 from ranking_ops.cluster_robust import means_with_errors

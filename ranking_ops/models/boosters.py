@@ -1,9 +1,11 @@
 """LightGBM, set up to be quiet, repeatable and single-threaded."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import lightgbm
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import lightgbm
 
 BASE = {
     "verbosity": -1, "num_threads": 1, "deterministic": True, "force_row_wise": True,
@@ -15,6 +17,9 @@ BASE = {
 def new_booster(
     x: NDArray, y: NDArray, options: dict[str, Any], weights: NDArray | None = None
 ) -> lightgbm.Booster:
+    # It loads scikit-learn, which a stored model can predict without.
+    import lightgbm
+
     return lightgbm.Booster(
         BASE | options, lightgbm.Dataset(x, y, weight=weights, params=BASE | options)
     )

@@ -5,13 +5,15 @@ the processor cannot guess its branches. Applying each split to many rows at onc
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 
 from ranking_ops.compiled import compiled
+
+if TYPE_CHECKING:
+    import lightgbm
 
 BATCH = 512  # Rows whose columns stay in the processor's cache.
 
@@ -64,6 +66,8 @@ class Trees:
         return total
 
     def booster(self) -> lightgbm.Booster:
+        import lightgbm
+
         return lightgbm.Booster(model_str=self.text)
 
 
