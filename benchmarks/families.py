@@ -115,6 +115,8 @@ FAMILIES = [
     saturating, outliers, latent_rock, bottleneck, regimes, dry_holes, gappy, tiny, ratios,
     many_weak, sweet_area, close_proxies,
 ]  # fmt: skip
+REDRAWN = (latent_rock, many_weak)
+"""Each seed draws their correlations or signs anew, so two seeds are not one population."""
 
 
 def table(family, seed):
@@ -157,3 +159,10 @@ def pads_with_drivers(rng):
     table["f0"] = rng.normal(size=len(table))
     table["f1"] = rng.normal(size=pad.max() + 1)[pad] + 0.3 * rng.normal(size=len(table))
     return table.assign(y=table["y"] + 0.7 * table["f0"] + table["f1"]), ["f0", "f1"]
+
+
+def random_walks(rng, n=400):
+    """Logs down one hole that wander independently, so that any two seem related."""
+    walks = rng.normal(size=(n, 7)).cumsum(axis=0)
+    logs = pd.DataFrame(walks[:, 1:]).add_prefix("f")
+    return logs.assign(Depth=8000 + 0.5 * np.arange(n), y=walks[:, 0]), []

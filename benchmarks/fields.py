@@ -27,6 +27,11 @@ class Field:
     mean_oil: Callable[[pd.DataFrame], np.ndarray]
     """What these wells would make on average, with the columns as given."""
 
+    @property
+    def is_earlier(self):
+        """The four fifths of the wells that a forecast learns from."""
+        return (self.table["Completed"].rank() <= 0.8 * len(self.table)).to_numpy()
+
     def effect(self, column, low, high):
         before, after = (
             self.mean_oil(self.table.assign(**{column: v})).mean() for v in (low, high)
@@ -56,9 +61,9 @@ def rock_of(kind, rng, km):
     return (rock - rock.mean()) / rock.std()
 
 
-def field(kind, seed, operator_effects=None):
+def field(kind, seed, operator_effects=None, wells=700):
     """With `operator_effects`, the operator on the worst rock gets the first of them, and so on."""
-    rng, wells = np.random.default_rng(seed), 100 if kind == "100 wells" else 700
+    rng, wells = np.random.default_rng(seed), 100 if kind == "100 wells" else wells
     pad = np.sort(rng.integers(wells // 3, size=wells))
 
     def by_pad(spread):

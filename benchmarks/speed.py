@@ -1,28 +1,42 @@
-"""Speed beside the same workflow on stock libraries, and at scale.
-
-Run `python -m benchmarks.speed [rank] [commands] [scale] [sampling] [parts]` on an idle machine.
-`rank` and `commands` need the baseline in `../shared/baseline`.
-"""
+"""Wall time and memory, side by side in one run. Use an idle Linux machine."""
 
 import json
 import os
 import subprocess
 import sys
-import tempfile
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
-from time import perf_counter
+from tempfile import TemporaryDirectory, mkdtemp
+from timeit import repeat
 
 import numpy as np
 import pandas as pd
+from sklearn.feature_selection import mutual_info_regression
 
-from benchmarks.tables import show
-from ranking_ops import ConsensusSelector, rank
+from benchmarks import fields
+from benchmarks.public import BAKKEN, NIOBRARA
+from benchmarks.running import FIRST_SEED, command_line, run, show
+from ranking_ops import mutual_information_matrix, rank
 
-BASELINE = Path(__file__).parents[2] / "shared" / "baseline" / "stock_libraries.py"
-COMMAND = [sys.executable, "-m", "pipelines.cli"]
+OURS = [sys.executable, "-m", "pipelines.cli"]
+CLONE = {"PYTHONPATH": str(Path(__file__).resolve().parents[1])}
+# With these, a timed run would write to the user's own home and servers, or run other code.
+NOT_INHERITED = ("RANKING_OPS_", "DAGSTER_HOME", "MLFLOW_TRACKING", "MLFLOW_REGISTRY", "PYTHONPATH")
+REPEATS = 3
+BASELINE_SHAPES = [(200, 6), (2_000, 20), (10_000, 30)]
+FIELD_WELLS, PLANNED_WELLS, CLASSED_ROWS, MANY_WELLS, MOST_ROWS = 3000, 10**4, 5000, 10**5, 10**6
+WITH_PEAK = """
+import time, pipelines, ranking_ops.examples
+ranking_ops.rank(ranking_ops.examples.wells(), "Oil12")
+start = time.perf_counter()
+{}
+status = open("/proc/self/status").read()
+print(time.perf_counter() - start, int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9)
+"""
 
 
-def table(rows, features, seed=42):
+def table(rows, features, seed=FIRST_SEED):
     """Correlated features, some skewed, and a response with lines, curves and an interaction."""
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(rows, features))
@@ -33,138 +47,193 @@ def table(rows, features, seed=42):
     return pd.DataFrame(x).add_prefix("x").assign(y=y + rng.normal(size=rows))
 
 
-def seconds(work, repeats=1):
-    def once():
-        start = perf_counter()
-        work()
-        return perf_counter() - start
-
-    return float(np.median([once() for _ in range(repeats)]))
-
-
-def process(*command, cwd=None):
-    return subprocess.run(command, check=True, capture_output=True, text=True, cwd=cwd).stdout
+def on_a_map(wells):
+    """Pads of about four wells, over a basin whose rock adds to the response."""
+    rng, count = np.random.default_rng(FIRST_SEED), len(wells)
+    pads = rng.uniform([47, -104], [49, -101], (count, 2))[rng.integers(count // 4, size=count)]
+    north, east = (pads + rng.normal(0, 2e-4, pads.shape)).T
+    rock = np.sin(9 * north) + np.cos(7 * east)
+    return wells.assign(Latitude=north, Longitude=east, y=wells["y"] + rock)
 
 
-def baseline(file):
-    """The total of its stages."""
-    if not BASELINE.is_file():
-        sys.exit("Skipped: the baseline is not in ../shared/baseline.")
-    return json.loads(process(sys.executable, BASELINE, file, "y").splitlines()[-1])["total"]
+def seconds(work, *arguments, repeats=1, **keywords):
+    return np.median(repeat(partial(work, *arguments, **keywords), number=1, repeat=repeats))
 
 
-def against_baseline(folder):
+def output_of(command, **variables):
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)}
+    done = subprocess.run(command, env=kept | variables, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def ours(*arguments, **variables):
+    return output_of([*OURS, *arguments], **CLONE, **variables)
+
+
+def in_new_folder():
+    return chdir(mkdtemp(dir=Path.cwd()))
+
+
+def write_study(source, response, **settings):
+    study = {"source": str(source), "response": response, "settle_seconds": 0, **settings}
+    Path("study.yaml").write_text(json.dumps(study))
+
+
+def made_field():
+    wells = fields.field("smooth", FIRST_SEED, wells=FIELD_WELLS).table
+    wells.to_csv("field.csv", index=False)
+    return wells
+
+
+def baseline(options):
     rank(table(200, 6, seed=0), "y")
     rows = {}
-    for shape in [(200, 6), (2_000, 20), (10_000, 30)]:
+    for shape in BASELINE_SHAPES:
         frame = table(*shape)
-        frame.to_csv(folder / "table.csv", index=False)
-        stock = baseline(folder / "table.csv")
-        ours = seconds(lambda frame=frame: rank(frame, "y"), repeats=3)
-        rows["{:,} × {}".format(*shape)] = [stock, ours, stock / ours]
-    show("rank(), warm", pd.DataFrame(rows, ["Stock, s", "Ours, s", "Times faster"]).T)
+        frame.to_csv("table.csv", index=False)
+        printed = output_of([sys.executable, options.baseline, "table.csv", "y"])
+        stock = json.loads(printed.splitlines()[-1])["total"]
+        own = seconds(rank, frame, "y", repeats=REPEATS)
+        row = {"Baseline, s": stock, "`rank()`, s": own, "Times as fast": stock / own}
+        rows["{:,} × {}".format(*shape)] = row
+    show("Table", rows)
 
 
-def commands(folder):
-    table(200, 6).to_csv(folder / "wells.csv", index=False)
-    (folder / "wells.yaml").write_text("source: wells.csv\nresponse: y\n")
-    stock = seconds(lambda: baseline(folder / "wells.csv"))
+def commands(options):
+    def earlier(*arguments):
+        return output_of([options.earlier, *arguments])
 
-    def timed(*arguments):
-        return seconds(lambda: process(*COMMAND, *arguments, cwd=folder))
+    releases = {"Now": ours} | ({"Earlier": earlier} if options.earlier else {})
 
-    ours = {"rank": timed("rank", "wells.csv", "--response", "y")}
-    ours["run, in a new home"] = timed("run", "wells.yaml")
-    ours["run, with nothing changed"] = timed("run", "wells.yaml")
-    table(200, 6, seed=1).to_csv(folder / "wells.csv", index=False)
-    os.utime(folder / "wells.csv", (0, 0))  # A file that was saved a moment ago is waited for.
-    ours["run, on new data"] = timed("run", "wells.yaml")
-    ours["--help"] = timed("--help")
-    result = pd.DataFrame({"Seconds": ours})
-    show(f"Whole processes (stock: {stock:.1f} s)", result.assign(Share=result["Seconds"] / stock))
-
-
-PEAK = """
-import time, pipelines, ranking_ops
-start = time.perf_counter()
-{}
-status = open("/proc/self/status").read()
-print(time.perf_counter() - start, int(status.split("VmHWM:")[1].split()[0]) / 2**20)
-"""
-
-
-def scale(folder):
-    def measured(call, *shape, seed=42):
-        table(*shape, seed).to_parquet(folder / "t.parquet")
-        return list(
-            map(float, process(sys.executable, "-c", PEAK.format(call), cwd=folder).split())
-        )
-
-    shapes = [(10_000, 50), (100_000, 50), (1_000_000, 50), (500, 2_000)]
-    rows = {
-        "{:,} × {:,}".format(*s): measured("ranking_ops.rank('t.parquet', 'y')", *s) for s in shapes
-    }
-    (folder / "t.yaml").write_text("source: t.parquet\nresponse: y\nsettle_seconds: 0\n")
-    for seed, name in enumerate(["Tracked, first run", "Tracked, every row changed"]):
-        rows[name] = measured("pipelines.run_study('t.yaml')", 1_000_000, 50, seed=seed)
-    show("From Parquet, with imports", pd.DataFrame(rows, ["Seconds", "Peak, GB"]).T)
-
-
-def sampling(folder):
-    """The top ten against the unsampled ranking's, beside what another seed alone changes."""
-    steps = ["folds", "information_matrix", "response_information"]
-    steps += ["permutation_importance", "conditional_importance"]
-    all_rows = {step: {"max_rows": 60_000} for step in steps}
-    all_rows["shap_importance"] = {"max_rows": 3_000}
-    all_features = {"fold_designs": {"max_features": 200}}
-    cases = {(60_000, 30): all_rows, (5_000, 200): all_features, (500, 200): all_features}
-    shared = {}
-    for shape, whole in cases.items():
-        frame = table(*shape)
-        runs = [{"options": whole}, {}, {"options": whole, "seed": 1}]
-        tens = [set(rank(frame, "y", **run).consensus.index[:10]) for run in runs]
-        shared["{:,} × {}".format(*shape)] = [len(tens[0] & ten) for ten in tens[1:]]
-    show("Top ten shared", pd.DataFrame(shared, ["Default", "Unsampled, another seed"]).T)
-
-
-def parts(folder):
-    from ranking_ops.api import Walk
-    from ranking_ops.settings import Settings
-    from ranking_ops.sources.snapshot import take_snapshot
-
-    def read(file):
-        settings = Settings(source=str(file), response="y")
-        return Walk(settings, {"source": take_snapshot(settings)}, None)("raw_table")
-
-    def timings(frame):
-        x, names = frame.drop(columns="y"), list(frame.columns)
-        numbers = frame.to_csv(sep=" ", index=False, header=False)
-        frame.to_csv(folder / "t.csv", index=False)
-        frame.to_csv(folder / "t.txt", index=False, sep=";", decimal=",")
-        frame.to_parquet(folder / "t.parquet")
-        frame.to_excel(folder / "t.xlsx", index=False)
-        (folder / "t.dat").write_text("\n".join(["Title", str(len(names)), *names, numbers]))
-        head = "~V\nVERS. 2.0:\nWRAP. NO:\n~W\nNULL. -999.25:\n~C\n"
-        (folder / "t.las").write_text(head + "".join(f"{n}. :\n" for n in names) + "~A\n" + numbers)
-        kinds = {"CSV": "csv", "CSV with decimal commas": "txt", "Parquet": "parquet"}
-        kinds |= {"Excel": "xlsx", "Geo-EAS": "dat", "LAS": "las"}
-        times = {
-            f"Read {k}": seconds(lambda e=e: read(folder / f"t.{e}")) for k, e in kinds.items()
-        }
-        result = rank(frame, "y")
-        times["Explain one row"] = seconds(lambda: result.explain("1"))
-        times["Report, with its explanations"] = seconds(result.to_html)
-        times["ConsensusSelector.fit"] = seconds(lambda: ConsensusSelector().fit(x, frame["y"]))
+    def turn(*arguments):
+        """Each release once, in its own folder. They alternate, so that any load falls on both."""
+        times = {}
+        for name, command in releases.items():
+            with chdir(name):
+                times[f"{name}, s"] = seconds(command, *arguments)
         return times
 
-    timings(table(200, 6, seed=0))
-    shapes = [(200, 6), (50_000, 20)]
-    show("Parts, s", pd.DataFrame({"{:,} × {}".format(*s): timings(table(*s)) for s in shapes}))
+    def on_new_data(seed):
+        table(200, 6, seed).to_csv("small.csv", index=False)
+        return turn("run", "study.yaml")
+
+    for name in releases:
+        Path(name).mkdir()
+        with chdir(name):
+            write_study(Path("../small.csv").resolve(), "y")
+    on_new_data(FIRST_SEED)  # This makes the homes, and compiles.
+    turns = {
+        "`run` on new data, 200 × 6": [on_new_data(seed) for seed in range(REPEATS)],
+        "`run` with nothing changed": [turn("run", "study.yaml") for _ in range(REPEATS)],
+    }
+    made_field()
+    sources = {f"a made field of {FIELD_WELLS:,} wells": ("../field.csv", "Oil")}
+    if options.tables:
+        sources["Bakken"] = options.tables / BAKKEN.file, BAKKEN.response
+        sources["Niobrara"] = options.tables / NIOBRARA.file, NIOBRARA.response
+    for name, (source, response) in sources.items():
+        arguments = "rank", source, "--response", response, "--out", "results"
+        turns[f"`rank --out` on {name}"] = [turn(*arguments) for _ in range(REPEATS)]
+    rows = pd.DataFrame({name: pd.DataFrame(times).median() for name, times in turns.items()})
+    if options.earlier:
+        rows.loc["Ratio"] = rows.loc["Now, s"] / rows.loc["Earlier, s"]
+    show("Whole process", dict(rows.items()))
+
+
+def first_run(options):
+    cache, times = str(Path("numba").resolve()), {}
+    for name in ("Empty cache, s", "Warm, s"):
+        with in_new_folder():
+            ours("example")
+            os.utime("configs/wells.csv", (0, 0))  # A file saved a moment ago is waited for.
+            times[name] = seconds(ours, "run", "configs/wells.yaml", NUMBA_CACHE_DIR=cache)
+    ratio = times["Empty cache, s"] / times["Warm, s"]
+    show("First run", {"`run` on the example": times | {"Ratio": ratio}})
+
+
+def from_stored_run(wells, source, response, well, operator):
+    write_study(source, response, id=well)
+    planned = wells.drop(columns=response).sample(PLANNED_WELLS, replace=True, random_state=0)
+    # No two planned wells are the same, so that none can be answered from another.
+    numbers = planned.select_dtypes("float").columns
+    planned[numbers] *= np.random.default_rng(0).normal(1, 1e-4, planned[numbers].shape)
+    planned.assign(**{well: range(PLANNED_WELLS)}).to_csv("planned.csv", index=False)
+    questions = {
+        "predict": ["planned.csv", "--format", "csv"],
+        "benchmark": ["--by", operator],
+        "explain": [str(wells[well].iloc[0])],
+    }
+    whole = seconds(ours, "run", "study.yaml")
+    shares = {
+        f"`{name}`, %": seconds(ours, name, "study", *rest, repeats=REPEATS) / whole
+        for name, rest in questions.items()
+    }
+    return {"The run, s": whole, **shares}
+
+
+def stored(options):
+    with in_new_folder():
+        rows = {"Made field": from_stored_run(made_field(), "field.csv", "Oil", "Well", "Operator")}
+    if options.tables:
+        with in_new_folder():
+            wells, source = BAKKEN.wells(options.tables), options.tables / BAKKEN.file
+            rows["Bakken"] = from_stored_run(
+                wells, source, BAKKEN.response, "FileNo", "CurrentOperator"
+            )
+    show("Stored run", rows)
+
+
+def classes(options):
+    numeric = table(CLASSED_ROWS, 20)
+    labelled = numeric.assign(y="class " + pd.qcut(numeric["y"], 50, labels=False).astype(str))
+    number, label = (seconds(rank, one, "y", repeats=REPEATS) for one in (numeric, labelled))
+    row = {"A number, s": number, "50 classes, s": label, "Ratio": label / number}
+    show("Response", {f"{CLASSED_ROWS:,} × 20": row})
+
+
+def scale(options):
+    def measured(frame, call="ranking_ops.rank('large.parquet', 'y')"):
+        frame.to_parquet("large.parquet")
+        printed = output_of([sys.executable, "-c", WITH_PEAK.format(call)], **CLONE)
+        return dict(zip(["Seconds", "Peak, GB"], map(float, printed.split()), strict=True))
+
+    wells, largest = on_a_map(table(MANY_WELLS, 20)), table(MOST_ROWS, 50)
+    write_study("large.parquet", "y")
+    rows = {
+        f"`rank()`, {MANY_WELLS:,} × 20": measured(wells.drop(columns=["Latitude", "Longitude"])),
+        "The same with coordinates": measured(wells),
+        f"`rank()`, {MOST_ROWS:,} × 50": measured(largest),
+        "The same as a first tracked run": measured(largest, "pipelines.run_study('study.yaml')"),
+    }
+    show("From Parquet", rows)
+
+
+def information(options):
+    frame = table(20_000, 5)
+
+    def scikit_learn():
+        for at in range(1, len(frame.columns)):
+            mutual_info_regression(frame.iloc[:, :at], frame.iloc[:, at], n_jobs=-1)
+
+    stock = seconds(scikit_learn, repeats=REPEATS)
+    own = seconds(mutual_information_matrix, frame, repeats=REPEATS)
+    row = {"scikit-learn, s": stock, "Ours, s": own, "Times as fast": stock / own}
+    show("Mutual information", {"Every pair of 20,000 × 6": row})
+
+
+def absolute(path):
+    return Path(path).absolute()
 
 
 if __name__ == "__main__":
-    sections = {"rank": against_baseline, "commands": commands, "scale": scale}
-    sections |= {"sampling": sampling, "parts": parts}
-    for name in sys.argv[1:] or sections:
-        with tempfile.TemporaryDirectory() as scratch:
-            sections[name](Path(scratch))
+    sections = [commands, baseline, classes, scale, first_run, stored, information]
+    parser = command_line(__doc__, sections)
+    option = partial(parser.add_argument, type=absolute)
+    option("--tables", help="the folder of public tables, which are then timed too")
+    option("--earlier", help="the path of an earlier release's ranking-ops command")
+    option("--baseline", default=Path(__file__).with_name("baseline.py"), help="another script")
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as scratch, chdir(scratch):
+        run(sections, arguments)
