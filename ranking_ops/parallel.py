@@ -8,14 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
-from typing import TypeVar
+from functools import cache, partial
 
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
 _native_pools = cache(ThreadpoolController)
@@ -35,8 +31,9 @@ def cores(threads: int | None) -> Iterator[None]:
 
 def each[Item, Result](task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Run `task` on every item, in order, on this machine's threads."""
-    workers = _workers.get() or _all_cores()
-    if workers == 1:
+    items = list(items)
+    workers = min(_workers.get() or _all_cores(), len(items))
+    if workers <= 1:
         return list(map(task, items))
     with ThreadPoolExecutor(workers, initializer=_workers.set, initargs=(1,)) as pool:
         return list(pool.map(task, items))
@@ -46,4 +43,13 @@ def each_anywhere[Item, Result](
     task: Callable[[Item], Result], items: Iterable[Item]
 ) -> list[Result]:
     """The same through joblib, for tasks worth sending to a cluster if one is configured."""
-    return Parallel(_workers.get() or -1, prefer="threads")(map(delayed(task), items))
+    alone = delayed(partial(_on_one_thread, task))
+    return Parallel(_workers.get() or -1, prefer="threads")(map(alone, items))
+
+
+def _on_one_thread[Item, Result](task: Callable[[Item], Result], item: Item) -> Result:
+    token = _workers.set(1)
+    try:
+        return task(item)
+    finally:
+        _workers.reset(token)

@@ -11,7 +11,7 @@ from ranking_ops.prepare.populations import separate_value
 from ranking_ops.values import Fitted
 
 SHARES = np.r_[0.02, np.arange(1, 20) / 20, 0.98]
-ROWS = 2000
+ROWS = 400
 TURN = 0.25  # An optimum must fall away by this share of the curve's range on both sides.
 
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ranking_ops.consensus.shares import variance_shares
 from ranking_ops.graph import step
-from ranking_ops.models.boosted import fit_boosted
+from ranking_ops.models.boosted import ROUGH_ROUNDS, fit_boosted
 from ranking_ops.models.designs import Design, Designs
 from ranking_ops.models.regression import Regression
 from ranking_ops.parallel import each
@@ -90,7 +90,8 @@ def _far(regression: Regression, design: Design) -> float:
     sample = design.train.only(np.flatnonzero(np.isin(design.coding.names, regression.drivers)))
 
     def predicted(strip: NDArray) -> NDArray:
-        return fit_boosted(sample.take(np.setdiff1d(rows, strip)), 0).predict(sample.x[strip])
+        others = sample.take(np.setdiff1d(rows, strip))
+        return fit_boosted(others, 0, rounds=ROUGH_ROUNDS).predict(sample.x[strip])
 
     return _skill(np.concatenate(each(predicted, strips)), sample.y[np.concatenate(strips)])
 

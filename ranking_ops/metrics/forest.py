@@ -1,7 +1,5 @@
 """Metrics of the tuned random forest."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -11,11 +9,11 @@ from ranking_ops.graph import metric
 from ranking_ops.metrics.shuffling import NOT_SHORTLISTED
 from ranking_ops.models.designs import Designs
 from ranking_ops.models.fitting import TableModel
-from ranking_ops.models.forest import Forest, tuned_forest
-from ranking_ops.parallel import each
+from ranking_ops.models.forest import Forest, grow_forest
 from ranking_ops.values import Fitted, Table, noted
 
 ELIMINATION_TREES = 12
+ELIMINATION_LEAVES = 24
 ELIMINATION_ROWS = 2000
 
 
@@ -73,7 +71,7 @@ def rfe_forest(
     *,
     seed: int,
 ) -> pd.DataFrame | Table:
-    """The order of recursive elimination with the tuned forest: 1 is the last feature left.
+    """The order of recursive elimination with a small forest: 1 is the last feature left.
 
     Above eight features, a quarter go at each refit. `skill` is out-of-bag at that size, and is
     a little high because the same rows chose the features. A proxy can outlast a weak driver.
@@ -82,14 +80,13 @@ def rfe_forest(
     sample = whole.take(np.random.default_rng(seed).permutation(len(whole.x))[:ELIMINATION_ROWS])
     left, flags = np.split(np.arange(sample.x.shape[1]), [len(fold_designs.final.coding.names)])
     order, skill = np.empty(len(left)), np.full(len(left), np.nan)
+    leaves = min(int(forest_tuning["leaves"][0]), ELIMINATION_LEAVES)
     while len(left):
-        grow = partial(
-            tuned_forest, sample.only(np.r_[left, flags]), forest_tuning, ELIMINATION_TREES
-        )
-        halves = each(grow, [seed, seed + 1])
-        left = left[np.argsort(-sum(half.gain[: len(left)] for half in halves), kind="stable")]
+        remaining, share = sample.only(np.r_[left, flags]), forest_tuning["feature_share"][0]
+        growth = grow_forest(remaining, ELIMINATION_TREES, leaves, share, seed)
+        left = left[np.argsort(-growth.forest.gain[: len(left)], kind="stable")]
         order[left] = np.arange(1, len(left) + 1)
-        skill[left[-1]] = np.mean([half.out_of_bag_skill for half in halves])
+        skill[left[-1]] = growth.out_of_bag_skill
         left = np.sort(left[: -max(len(left) // 4 if len(left) > 8 else 1, 1)])
     table = _by_feature(forest_model, score=order, skill=skill)
     if len(sample.x) < len(whole.x):

@@ -80,20 +80,21 @@ def probabilities(predicted: NDArray, least: float) -> NDArray:
 
 
 def fit_model[L: Learner](
-    fit: Callable[[Sample], L], design: Design, *, memorizes: bool = False
+    fit: Callable[[Sample], L], design: Design, *, rehearsal: Callable[[Sample], L] | None = None
 ) -> TableModel[L]:
     """Fit a learner on the vote's scale, and learn from its errors what its mean is in units.
 
-    One that `memorizes` its training rows has its errors measured on halves that it did not see.
+    One that memorizes its training rows needs a `rehearsal`: a quick fit of the same kind, whose
+    errors are measured on halves that it did not see.
     """
     train, scale = design.train, design.coding.scale
     learner = fit(train)
     if not scale:
         return TableModel(design.coding, learner)
     predicted, half = learner.predict(train.x), train.unit_codes % 2 == 0
-    if memorizes and scale.name != UNITS and not half.all():
+    if rehearsal and scale.name != UNITS and not half.all():
         for rows in (half, ~half):
-            predicted[rows] = fit(train.take(~rows)).predict(train.x[rows])
+            predicted[rows] = rehearsal(train.take(~rows)).predict(train.x[rows])
     means = mean_scale(scale, predicted[:, 0], train.y_in_units[:, 0])
     return TableModel(design.coding, learner, means)
 

@@ -7,6 +7,7 @@ smoothly over the map, and the vote would credit those.
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -14,10 +15,11 @@ from ranking_ops.prepare.places import Projection
 from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.regression.account import Accountant
 from ranking_ops.regression.kriging import Surface
-from ranking_ops.regression.terms import Basis, Encoded
+from ranking_ops.regression.terms import Basis, Encoded, Term
 from ranking_ops.scales import without_rounding_error
 
-FITTED_ROWS = 800
+ROWS = 1500
+FITTED_ROWS = 600
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,16 @@ class Location:
     ) -> tuple[Self, NDArray]:
         """The map from these training rows, and their own columns, each without its own pad."""
         assert sharing.projection
-        basis = Basis.fit(encoded, numbers, [], {})
-        account = Accountant(sharing, rows, FITTED_ROWS).first(basis, encoded, y)
-        surface = account.surface()
-        own = without_rounding_error(surface.from_other_pads(account.shared))
+        shared = sharing.frame.loc[rows]
+        # A few slopes and variances need only some of the rows. The map is then made from all.
+        draw = shared["draw"].groupby(shared["unit"]).transform("first").to_numpy()
+        some = np.sort(draw.argsort(kind="stable")[:ROWS])
+        basis = Basis({}, {}, {}, [Term.of("line", at) for at in numbers])
+        accountant = Accountant(sharing, rows[some], FITTED_ROWS)
+        account = accountant.first(basis, encoded.take(some), y[some])
+        left = y - account.explained(encoded)
+        surface = Surface.of(shared, left, account.variances, account.noise)
+        own = without_rounding_error(surface.from_other_pads(shared))
         return cls(sharing.projection, surface, account.noise), own
 
     def at(self, rows: pd.DataFrame) -> tuple[NDArray, NDArray]:

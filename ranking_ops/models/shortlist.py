@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ranking_ops.models.boosters import boost
+from ranking_ops.models.boosters import Mixer, boost
 from ranking_ops.models.sample import Sample
 
 ROWS = 3000
+MIXES = 3
 
 
 def shortlist(sample: Sample, size: int, seed: int) -> NDArray:
@@ -16,7 +17,9 @@ def shortlist(sample: Sample, size: int, seed: int) -> NDArray:
     sample = sample.take(np.random.default_rng(seed).permutation(len(sample.x))[:ROWS])
     x, y = sample.x - sample.x.mean(axis=0), sample.y - sample.y.mean(axis=0)
     options = {"num_leaves": 6, "learning_rate": 0.15, "max_bin": 15, "seed": seed}
-    boosted = np.sum([boost(x, one, 50, options).feature_importance("gain") for one in y.T], axis=0)
+    mix = Mixer(x, np.random.default_rng(seed))
+    mixes = [mix(y) for _ in range(min(y.shape[1], MIXES))]
+    boosted = np.sum([boost(x, one, 50, options).feature_importance("gain") for one in mixes], 0)
     stepwise = np.full(x.shape[1], np.inf)
     chosen = forward_selection(x, y, size // 2)
     stepwise[chosen] = np.arange(len(chosen))

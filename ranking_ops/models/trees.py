@@ -2,10 +2,12 @@
 
 Shuffles and subsets predict millions of rows. LightGBM walks one row down one tree at a time, and
 the processor cannot guess its branches. Applying each split to many rows at once has no branch.
+A leaf here can also hold a value for each class, where LightGBM's holds one.
 """
 
+import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +22,6 @@ BATCH = 512  # Rows whose columns stay in the processor's cache.
 
 @dataclass(frozen=True)
 class Trees:
-    text: str
-    """The model in LightGBM's own format."""
     features: int
     sizes: NDArray
     """Each tree's number of splits. The arrays below run through the trees in turn."""
@@ -31,20 +31,22 @@ class Trees:
     parent: NDArray
     """The leaf that each split divides. Its higher rows move to a new leaf."""
     leaf_value: NDArray
+    """By leaf and output."""
+    leaf_count: NDArray
 
     @classmethod
     def of(cls, booster: lightgbm.Booster) -> Self:
-        sizes, splits, values = [], [], []
-        for tree in booster.dump_model()["tree_info"]:
-            own_splits, own_values = [()] * (tree["num_leaves"] - 1), [0.0] * tree["num_leaves"]
-            _read(tree["tree_structure"], own_splits, own_values)
-            sizes.append(len(own_splits))
-            splits += own_splits
-            values += own_values
-        feature, threshold, gain, parent = np.array(splits, float).reshape(-1, 4).T.copy()
+        # `dump_model` gives the same as nested dictionaries, but takes longer than the fit did.
+        text = booster.model_to_string()
+
+        def field(name: str, kind: type) -> NDArray:
+            return np.fromstring(" ".join(re.findall(rf"\n{name}=(.*)", text)), kind, sep=" ")
+
+        sizes = field("num_leaves", int) - 1
         return cls(
-            booster.model_to_string(), booster.num_feature(), np.array(sizes, int),
-            feature.astype(int), threshold, gain, parent.astype(int), np.array(values),
+            booster.num_feature(), sizes, field("split_feature", int), field("threshold", float),
+            field("split_gain", float), _leftmost_leaves(field("left_child", int), sizes),
+            field("leaf_value", float)[:, None], field("leaf_count", float),
         )  # fmt: skip
 
     @property
@@ -56,31 +58,24 @@ class Trees:
 
     @property
     def gain(self) -> NDArray:
-        return self.gain_by_tree.sum(axis=0)
+        return np.bincount(self.feature, self.split_gain, self.features)
 
     def predict(self, x: NDArray) -> NDArray:
-        """The sum of the trees, for rows without gaps."""
-        total = np.zeros(len(x))
-        nodes = self.feature, self.threshold, self.parent, self.leaf_value
-        _add_trees(self.sizes, *nodes, np.ascontiguousarray(x, float), total)
+        """The sum of the trees by row and output, for rows without gaps."""
+        values = np.column_stack([self.leaf_value])
+        total = np.zeros((len(x), values.shape[1]))
+        # Our scores are rounded, so single precision compares them exactly, and twice as fast.
+        splits = self.feature, self.threshold.astype(np.float32), self.parent
+        _add_trees(self.sizes, *splits, values, np.ascontiguousarray(x, float), total)
         return total
 
-    def booster(self) -> lightgbm.Booster:
-        import lightgbm
 
-        return lightgbm.Booster(model_str=self.text)
-
-
-def _read(node: dict[str, Any], splits: list[Any], values: list[float]) -> int:
-    """File a node's splits and leaves by number. Returns its leftmost leaf: the one it divided."""
-    if "split_index" not in node:
-        leaf = node.get("leaf_index", 0)
-        values[leaf] = node["leaf_value"]
-        return leaf
-    leaf = _read(node["left_child"], splits, values)
-    _read(node["right_child"], splits, values)
-    splits[node["split_index"]] = node["split_feature"], node["threshold"], node["split_gain"], leaf
-    return leaf
+def _leftmost_leaves(left_child: NDArray, sizes: NDArray) -> NDArray:
+    """A child is another split of the same tree or, if negative, the complement of a leaf."""
+    first_split, node = np.repeat(sizes.cumsum() - sizes, sizes), left_child.copy()
+    while (is_split := node >= 0).any():
+        node[is_split] = left_child[first_split[is_split] + node[is_split]]
+    return ~node
 
 
 @compiled(nogil=True)
@@ -89,7 +84,7 @@ def _add_trees(
     x: NDArray, total: NDArray,
 ) -> None:  # fmt: skip
     """Replay each tree's growth: split k moves a leaf's higher rows to the new leaf k + 1."""
-    columns, leaf = np.empty((x.shape[1], BATCH)), np.empty(BATCH, np.uint64)
+    columns, leaf = np.empty((x.shape[1], BATCH), np.float32), np.empty(BATCH, np.uint32)
     for start in range(0, len(x), BATCH):
         rows, first = min(BATCH, len(x) - start), 0
         for i in range(rows):
@@ -101,11 +96,20 @@ def _add_trees(
                 leaf[i] = 0
             for k in range(sizes[tree]):
                 column, limit = columns[feature[first + k]], threshold[first + k]
-                parent, child = np.uint64(parents[first + k]), np.uint64(k + 1)
+                parent, child = np.uint32(parents[first + k]), np.uint32(k + 1)
                 for i in range(rows):
                     moves = (leaf[i] == parent) & (column[i] > limit)
-                    leaf[i] += (child - parent) * np.uint64(moves)
-            values = leaf_value[first + tree :]
-            for i in range(rows):
-                sums[i] += values[leaf[i]]
+                    leaf[i] = max(leaf[i], np.uint32(child * np.uint32(moves)))
+            _add_leaves(leaf_value[first + tree :], leaf, sums)
             first += sizes[tree]
+
+
+@compiled(inline="always")
+def _add_leaves(values: NDArray, leaf: NDArray, sums: NDArray) -> None:
+    if sums.shape[1] == 1:  # An inner loop of one step would double the time of a prediction.
+        for i in range(len(sums)):
+            sums[i, 0] += values[leaf[i], 0]
+        return
+    for i in range(len(sums)):
+        for output in range(sums.shape[1]):
+            sums[i, output] += values[leaf[i], output]

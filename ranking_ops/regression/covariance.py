@@ -6,6 +6,7 @@ row is conditioned on its nearest earlier rows (Vecchia, 1988), which keeps the 
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from scipy.optimize import nnls
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
+from ranking_ops.parallel import each
 from ranking_ops.prepare.sharing import Sharing
 
 NEIGHBOURS = 15
@@ -22,7 +24,7 @@ APART = 1e3
 """A distance at which nothing is shared. The spaces are all about 1 across."""
 REACHES = 4
 STEPS = 4
-CHUNK = 4000
+CHUNK = 250  # Rows whose covariances stay in the processor's cache.
 LEAST_NOISE = 1e-4
 
 
@@ -40,8 +42,31 @@ def matern(distance: NDArray, reach: float) -> NDArray:
 
 
 def distances(points: NDArray) -> NDArray:
-    """Among each set of points, which are complex numbers."""
-    return np.abs((points[:, :, None] - points[:, None, :]).astype(np.complex64))
+    """Within each set of points, which are complex numbers: each pair's distance, once."""
+    first, second = _pairs(points.shape[1])
+    east, north = (
+        (part[:, first] - part[:, second]).astype(np.float32) for part in (points.real, points.imag)
+    )
+    return np.sqrt(east * east + north * north)
+
+
+def square(by_pair: NDArray) -> NDArray:
+    """The symmetric matrices of values that are in the order of `distances`."""
+    return by_pair.take(_places(int((2 * by_pair.shape[-1]) ** 0.5)), axis=-1)
+
+
+_pairs = cache(np.tril_indices)
+
+
+@cache
+def _places(size: int) -> NDArray:
+    places, (first, second) = np.empty((size, size), int), _pairs(size)
+    places[first, second] = places[second, first] = np.arange(len(first))
+    return places
+
+
+def chunks(rows: NDArray) -> list[NDArray]:
+    return np.array_split(rows, len(rows) // CHUNK + 1)
 
 
 @dataclass(frozen=True)
@@ -84,23 +109,26 @@ class Neighbourhood:
         return cls(components, spaces, _nearest_earlier(search, np.argsort(draw)))
 
     def correlations(self, rows: NDArray) -> NDArray:
-        """By component, with noise last: the correlations among each row's members."""
+        """By component, with noise last: the correlation of each pair of each row's members."""
         members = self.members[rows]
+        first, second = _pairs(members.shape[1])
         apart = {name: distances(space[members]) for name, space in self.spaces.items()}
-        present = (members >= 0)[:, :, None] & (members >= 0)[:, None, :]
-        shared = [matern(apart[space], reach) * present for _, space, reach in self.components]
-        noise = np.broadcast_to(np.eye(members.shape[1], dtype=np.float32), present.shape)
-        return np.stack([*shared, noise])
+        shared = [matern(apart[space], reach) for _, space, reach in self.components]
+        noise = np.broadcast_to(first == second, (len(rows), len(first)))
+        stacked = np.stack([*shared, noise], dtype=np.float32)
+        stacked[:-1] *= (members >= 0)[:, first] & (members >= 0)[:, second]
+        return stacked
 
     def whitener(self, variances: NDArray) -> csr_array:
         """Takes each row less its prediction from its neighbours, over that error's deviation."""
         rows, width = self.members.shape
-        weights = np.empty((rows, width))
-        for chunk in np.array_split(np.arange(rows), rows // CHUNK + 1):
-            last = np.linalg.solve(
-                _covariance(variances, self.correlations(chunk)), np.eye(width)[-1]
-            )
-            weights[chunk] = last / np.sqrt(last[:, -1:])
+
+        def weights_of(chunk: NDArray) -> NDArray:
+            covariance = square(_covariance(variances, self.correlations(chunk)))
+            last = np.linalg.solve(covariance, np.eye(width)[-1])
+            return last / np.sqrt(last[:, -1:])
+
+        weights = np.concatenate(each(weights_of, chunks(np.arange(rows))))
         owners = np.repeat(np.arange(rows), width)
         return csr_array((weights.ravel(), (owners, self.members.clip(0).ravel())), (rows, rows))
 
@@ -110,13 +138,13 @@ def _covariance(variances: NDArray, correlations: NDArray) -> NDArray:
 
 
 def _nearest_earlier(points: NDArray, order: NDArray) -> NDArray:
-    """Rows in the second half of any start of the order find enough earlier ones in that start."""
+    """Rows in the last quarter of any start of the order find enough earlier ones in that start."""
     count = min(NEIGHBOURS, len(order) - 1)
     members, stop = np.empty((len(order), count + 1), int), len(order)
     while stop:
-        start = stop // 2 if stop > 3 * count else 0
+        start = stop * 3 // 4 if stop > 2 * count else 0
         asked = np.arange(start, stop)
-        found = KDTree(points[order[:stop]]).query(points[order[asked]], min(3 * count, stop))[1]
+        found = KDTree(points[order[:stop]]).query(points[order[asked]], min(2 * count, stop))[1]
         is_earlier = found < asked[:, None]
         first = np.argsort(~is_earlier, axis=1, kind="stable")[:, :count]
         found, is_earlier = (np.take_along_axis(a, first, 1) for a in (found, is_earlier))
@@ -139,7 +167,7 @@ class Likelihood:
             # Early rows have distant neighbours, and so all that is known of the long reaches.
             turns = np.linspace(0, 1, most_rows) ** 2 * (len(rows) - 1)
             rows = rows[np.unique(turns.astype(int))]
-        return cls(neighbourhood.members[rows], neighbourhood.correlations(rows))
+        return cls(neighbourhood.members[rows], square(neighbourhood.correlations(rows)))
 
     def mixed(self, mixes: NDArray) -> Likelihood:
         """With each row of `mixes` as one component, made of the present ones in those shares."""

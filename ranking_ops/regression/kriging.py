@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from ranking_ops.regression.covariance import CHUNK, Component, distances, matern
+from ranking_ops.parallel import each
+from ranking_ops.regression.covariance import Component, chunks, distances, matern, square
 
 PADS = 20
 
@@ -59,15 +60,19 @@ class Surface:
         nearest = list(range(skipped + 1, min(PADS + skipped, len(self.centres)) + 1))
         if not nearest or not len(placed):
             return estimates, variances
-        tree = KDTree(self.centres)
-        for rows in np.array_split(placed, len(placed) // CHUNK + 1):
+        tree, centres = KDTree(self.centres), self.centres @ [1, 1j]
+        diagonal = np.arange(len(nearest))
+
+        def krige(rows: NDArray) -> None:
             away, pads = tree.query(points[rows], nearest)
-            among = self._covariance(distances(self.centres[pads] @ [1, 1j]), False).astype(float)
-            among += self.noise[pads][:, :, None] * np.eye(len(nearest))
+            among = square(self._covariance(distances(centres[pads]), False).astype(float))
+            among[:, diagonal, diagonal] += self.noise[pads]
             towards = self._covariance(away, regional)
             weights = np.linalg.solve(among, towards[..., None])
             estimates[rows] = (weights.mT @ self.values[pads])[:, 0]
             variances[rows] -= np.sum(weights[..., 0] * towards, axis=1)
+
+        each(krige, chunks(placed))
         return estimates, variances
 
     def _covariance(self, distance: NDArray, regional: bool) -> NDArray:

@@ -55,6 +55,7 @@ class Whitened:
         self.data, self.whitener, self.least_noise = data, whitener, max(least_noise, LEAST_NOISE)
         self.y = whitener @ data.y
         self.row_weight = float(np.median(whitener.diagonal()) ** 2)
+        self.least_row_weight = float(whitener.diagonal().min() ** 2)
         self.positions: dict[Term, NDArray] = {}
         self.raw: dict[Term, NDArray | csr_array] = {}
         self.blocks = [whitener @ data.controls]
@@ -69,13 +70,15 @@ class Whitened:
         return np.concatenate([np.empty(0, int), *(self.positions[term] for term in terms)])
 
     def _add(self, terms: list[Term]) -> None:
-        raw = [self.data.basis.columns(self.data.rows, term) for term in terms]
-        for term, columns in zip(terms, raw, strict=True):
+        whitened = []
+        for term in terms:
+            columns, is_label = self.data.basis.columns(self.data.rows, term), term.kind == "levels"
             self.positions[term] = len(self.penalties) + np.arange(columns.shape[1])
-            self.raw[term] = csr_array(columns) if term.kind == "levels" else columns
-            rows = LEVEL_ROWS if term.kind == "levels" else ROUNDING * len(self.y)
+            self.raw[term] = raw = csr_array(columns != 0, dtype=float) if is_label else columns
+            whitened.append((self.whitener @ raw).toarray() if is_label else self.whitener @ raw)
+            rows = LEVEL_ROWS if is_label else ROUNDING * len(self.y)
             self.penalties = np.r_[self.penalties, [rows * self.row_weight] * columns.shape[1]]
-        block = np.asfortranarray(self.whitener @ np.hstack(raw))
+        block = np.hstack(whitened)
         across = np.vstack([earlier.T @ block for earlier in self.blocks])
         self.gram = np.block([[self.gram, across], [across.T, block.T @ block]])
         self.moments = np.r_[self.moments, block.T @ self.y]

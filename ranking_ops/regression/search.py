@@ -47,6 +47,14 @@ class Search:
     def __post_init__(self) -> None:
         self.own = self.whitened.data.basis.by_feature
         self.whitened.where(self.whitened.data.basis.terms)
+        self._fit = Fit(self.whitened, self.terms)
+
+    @property
+    def fit(self) -> Fit:
+        """The regression on the present terms."""
+        if self._fit.terms != self.terms:
+            self._fit = Fit(self.whitened, self.terms)
+        return self._fit
 
     @property
     def drivers(self) -> list[int]:
@@ -60,9 +68,10 @@ class Search:
             before = set(self.terms)
             while self._refine() or self._add():
                 pass
+            grown = set(self.terms)
             self._swap()
             self._drop(sparing=self.held)
-            if set(self.terms) == before:
+            if set(self.terms) in (before, grown):
                 break
         if self.held:
             self._drop(sparing=())
@@ -109,9 +118,9 @@ class Search:
     def _passes(self, evidence: Evidence, hypotheses: float) -> bool:
         if evidence.p_value * max(hypotheses, 1) >= self.level:
             return False
-        y, noise = self.whitened.data.y, Fit(self.whitened, self.terms).noise
+        y, noise = self.whitened.data.y, self.fit.noise
         # Whitening makes the noise about 1 where it is measured on rows that share nothing.
-        unexplained = noise / np.quantile(self.whitened.whitener.diagonal(), 0) ** 2
+        unexplained = noise / self.whitened.least_row_weight
         return evidence.statistic / len(y) * unexplained > LEAST_OF_VARIANCE * y.var(axis=0).sum()
 
     def _add(self) -> bool:
@@ -121,7 +130,7 @@ class Search:
         if leader := self._leader(rest):
             self._admit(leader[1].terms)
             return True
-        fit = Fit(self.whitened, self.terms)
+        fit = self.fit
         for pair, tried in self._pairs(fit, rest, rest).best():
             credence = min(self.credence[feature] for feature in pair.features)
             if self._passes(_tested(fit, [pair], tried / IN_PAIRS), 1 / credence):
@@ -147,7 +156,7 @@ class Search:
 
     def _refine(self) -> bool:
         """Give the drivers whatever more of their own shapes, or else of pairs, the data shows."""
-        fit, drivers = Fit(self.whitened, self.terms), self.drivers
+        fit, drivers = self.fit, self.drivers
         found = []
         for feature in drivers:
             unused = [term for term in self.own[feature].values() if term not in self.terms]

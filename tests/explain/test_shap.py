@@ -20,29 +20,6 @@ def assert_sums(ranking):
     np.testing.assert_allclose(total, table["prediction"], rtol=1e-5, atol=1e-5)
 
 
-def expectation(node, x, known):
-    """The tree's mean output given the known features, weighting branches by their rows."""
-    if "leaf_value" in node:
-        return node["leaf_value"]
-    children = node["left_child"], node["right_child"]
-    if node["split_feature"] in known:
-        return expectation(children[int(x[node["split_feature"]] > node["threshold"])], x, known)
-    rows = [child.get("leaf_count", child.get("internal_count")) for child in children]
-    return np.average([expectation(child, x, known) for child in children], weights=rows)
-
-
-def test_forest_shap_equals_the_shapley_sum_on_one_tree(field):
-    table = field[["Well", "Brittle", "Length", "Rock", "Oil"]].head(60)
-    model = rank(table, "Oil", options={"forest_model": {"trees": 1}}).read("forest_model").final
-    tree = model.learner.by_output[0].booster().dump_model()["tree_info"][0]["tree_structure"]
-    x, expected = model.coding.matrix(table.iloc[[3]]), np.zeros(3)
-    for order in permutations(range(3)):
-        worth = [expectation(tree, x[0], order[:size]) for size in range(4)]
-        expected[list(order)] += np.diff(worth) * model.learner.step / 6
-    assert np.count_nonzero(expected) > 1
-    np.testing.assert_allclose(model.learner.shap_values(x)[0, :, 0], expected, atol=1e-9)
-
-
 def shapley_sum(predict, row, background):
     values = pd.Series(0.0, background.columns)
     for order in permutations(background):

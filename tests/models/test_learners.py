@@ -9,13 +9,15 @@ from sklearn.tree import DecisionTreeRegressor
 
 from ranking_ops.cluster_robust import block_mean
 from ranking_ops.models import gaussian_process
+from ranking_ops.models.boosted import fit_boosted
 from ranking_ops.models.dependence import unit_variance_ratio
-from ranking_ops.models.forest import Forest, grow_forest
+from ranking_ops.models.forest import grow_forest
 from ranking_ops.models.lasso_path import knots
 from ranking_ops.models.linear import fit_lasso
 from ranking_ops.models.sample import Sample
 from ranking_ops.models.spline_sampler import LOG_TERM_ODDS, advance
 from ranking_ops.models.splines import MAX_TERMS, _start, fit_splines
+from ranking_ops.models.tree_shap import tree_shap
 from ranking_ops.models.trees import BATCH, Trees
 
 
@@ -60,25 +62,61 @@ def test_a_forest_of_one_tree_is_a_regression_tree_on_a_bootstrap(rng):
     tree = DecisionTreeRegressor(max_leaf_nodes=5).fit(x, y, sample_weight=bag)
     growth = grow_forest(sample(x, y), trees=1, leaves=5, feature_share=1, seed=3)
     np.testing.assert_allclose(
-        Forest.of(growth).predict(x)[bag > 0, 0], tree.predict(x)[bag > 0], rtol=1e-4
+        growth.forest.predict(x)[bag > 0, 0], tree.predict(x)[bag > 0], rtol=1e-4
     )
-    np.testing.assert_allclose(growth.gain / growth.gain.sum(), tree.feature_importances_, 1e-4)
+    gain = growth.forest.gain
+    np.testing.assert_allclose(gain / gain.sum(), tree.feature_importances_, 1e-4)
 
 
 @pytest.mark.parametrize(("leaves", "signal"), [(2, 1), (7, 1), (300, 1), (7, 0)])
-def test_trees_predict_and_gain_as_lightgbm_does(rng, leaves, signal):
-    x = rng.normal(size=(900, 4)).round(1)
+def test_trees_predict_gain_and_explain_as_lightgbm_does(rng, leaves, signal):
+    x = (8 * rng.normal(size=(900, 4))).round() / 8
     y = signal * (x[:, 0] * x[:, 1] + rng.normal(size=900))
     options = {"num_leaves": leaves, "min_data_in_leaf": 1, "verbosity": -1}
     booster = lightgbm.train(options, lightgbm.Dataset(x, y), 9)
     trees = Trees.of(booster)
     # LightGBM brackets zero with ±1e-35 and reads those as zero. Our matrices are far coarser.
     thresholds = trees.threshold[abs(trees.threshold) > 1e-30]
-    on_thresholds = rng.choice(np.r_[thresholds, 0], size=(BATCH + 3, 4))
+    on_thresholds = rng.choice(np.r_[thresholds, 0], size=(BATCH + 3, 4)).round(6)
     for rows in (x, x[:1], on_thresholds):
-        np.testing.assert_array_equal(trees.predict(rows), booster.predict(rows))
+        np.testing.assert_array_equal(trees.predict(rows)[:, 0], booster.predict(rows))
+    contributions = booster.predict(x[:40], pred_contrib=True)[:, :-1]
+    np.testing.assert_allclose(tree_shap(trees, x[:40])[:, :, 0], contributions, atol=1e-9)
     np.testing.assert_allclose(trees.gain, booster.feature_importance("gain"), 1e-5)
     np.testing.assert_allclose(trees.gain_by_tree[0], booster.feature_importance("gain", 1), 1e-5)
+
+
+@pytest.mark.parametrize(
+    "fit", [lambda s: grow_forest(s, 40, 64, 1, 0).forest, lambda s: fit_boosted(s, 0)]
+)
+def test_one_set_of_trees_tells_many_classes_apart(rng, fit):
+    x, new = rng.integers(4, size=(2, 3000, 4)).astype(float)
+
+    def classes(x):
+        return np.eye(16)[(4 * x[:, 0] + x[:, 1]).astype(int)]
+
+    predicted = fit(Sample(x, classes(x), classes(x), np.arange(3000))).predict(new)
+    np.testing.assert_allclose(predicted.sum(axis=1), 1, atol=1e-4)
+    np.testing.assert_allclose(predicted, classes(new), atol=0.1)
+
+
+def test_each_class_s_shap_values_add_up_to_its_prediction(rng):
+    x = rng.normal(size=(300, 3)).round(2)
+    y = np.eye(4)[2 * (x[:, 0] > 0) + (x[:, 1] * x[:, 2] > 0)]
+    forest = grow_forest(Sample(x, y, y, np.arange(300)), 5, 20, 1, 0).forest
+    predicted = forest.predict(x)
+    np.testing.assert_allclose(
+        forest.shap_values(x).sum(axis=1), predicted - predicted.mean(axis=0), atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("x", [np.zeros((30, 2)), np.arange(60.0).reshape(30, 2)])
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_a_forest_with_nothing_to_learn_predicts_the_mean(x, outputs):
+    y = np.full((30, outputs), 7.0)
+    forest = grow_forest(Sample(x, y, y, np.arange(30)), 5, 8, 1, 0).forest
+    np.testing.assert_allclose(forest.predict(x), 7)
+    assert not forest.shap_values(x).any()
 
 
 def test_out_of_bag_skill_is_not_earned_by_recognizing_a_unit(rng):
