@@ -25,7 +25,7 @@ def show(title, rows):
     table = pd.DataFrame([dict(row) for row in rows.values()], list(rows))
     lines = [[title, *(name.removesuffix(", %") for name in table)]]
     lines.append(["---"] * len(lines[0]))
-    lines += [[name, *map(_cell, table, values)] for name, *values in table.itertuples()]
+    lines += [[name, *map(_cell, table, row, strict=True)] for name, *row in table.itertuples()]
     print("", *(f"| {' | '.join(line)} |" for line in lines), sep="\n", flush=True)
 
 
