@@ -19,7 +19,7 @@ NOISE = {
     "Random walks down a hole": (made_families.random_walks, 40),
 }
 WEEK_SEEDS, OPERATOR_SEEDS, PUMP_SEEDS = 4, 20, 40
-REFRESHES = {"The same population": (False, 60), "A new driver in the added wells": (True, 20)}
+REFRESHES = {"The same population": (False, 40), "A new driver in the added wells": (True, 10)}
 
 
 def fields(options):
