@@ -27,26 +27,31 @@ class Metric:
 
     def ranks(self, scores: pd.Series) -> pd.Series:
         """1 is best, ties share their average rank, and an undefined score has no rank."""
-        merit = {"magnitude": scores.abs(), "highest": scores, "lowest": -scores}[self.best]
+        values = scores.to_numpy(float)
+        merit = {"magnitude": abs(values), "highest": values, "lowest": -values}[self.best]
         # Rounding lets scores that differ only by floating-point error tie.
-        return merit.map(lambda value: float(f"{value:.10g}")).rank(ascending=False)
+        rounded = pd.Series([float(f"{value:.10g}") for value in merit], scores.index, float)
+        return rounded.rank(ascending=False)
 
     def merit(self, table: pd.DataFrame) -> pd.Series:
         """Scores on a scale like explained variance, each less its standard error if known."""
-        score = table["score"]
+        score = table["score"].to_numpy()
         if self.best == "magnitude":
-            return score.fillna(0) ** 2
-        if self.best == "lowest":
-            return (self.ranks(score) ** -2).fillna(0)
-        largest = score[np.isfinite(score)].max()
-        return (score.clip(upper=largest) - table.get("se", 0)).clip(0).fillna(0)
+            merit = score**2
+        elif self.best == "lowest":
+            merit = self.ranks(table["score"]).to_numpy() ** -2
+        else:
+            largest = score[np.isfinite(score)].max(initial=0)
+            merit = (np.minimum(score, largest) - np.asarray(table.get("se", 0))).clip(0)
+        return pd.Series(np.where(np.isnan(merit), 0, merit), table.index)
 
 
 def as_scores(value: pd.Series | pd.DataFrame | Table) -> Table:
     """A table by feature with a float `score`, and a `reason` wherever that is missing."""
     scores = Table.of(value.to_frame("score") if isinstance(value, pd.Series) else value)
     table = scores.frame
-    score = table["score"].astype(float)
-    given = pd.Series(table.get("reason", ""), index=table.index, dtype="str").fillna("")
-    reason = given.mask(given == "", "undefined for this feature").where(score.isna(), "")
+    score, reason = table["score"].to_numpy(float, na_value=np.nan), ""
+    if np.isnan(score).any():
+        given = pd.Series(table.get("reason", ""), index=table.index, dtype="str").fillna("")
+        reason = given.mask(given == "", "undefined for this feature").where(np.isnan(score), "")
     return replace(scores, frame=table.assign(score=score, reason=reason).rename_axis("feature"))

@@ -13,6 +13,7 @@ from ranking_ops.graph import step
 from ranking_ops.models.designs import Design, Designs
 from ranking_ops.models.shuffles import Shuffler
 from ranking_ops.models.skill import Blend
+from ranking_ops.moments import z_scores
 from ranking_ops.parallel import each
 from ranking_ops.prepare.named import NamedFeatures
 from ranking_ops.response import Response
@@ -20,7 +21,7 @@ from ranking_ops.values import Fitted, Table
 
 ROWS = 2000
 ORDERING_ROWS = 200
-DRAWS = 8
+COPIES = 8000  # Rows times draws of the unknown features, at each size.
 NEGLIGIBLE_SKILL = 0.01
 SUGGESTIVE = 0.05
 DRIVER, KEPT = "it is a driver", "the study keeps it"
@@ -68,6 +69,7 @@ def subset_curve(
     certain = len(reasons.keys() - set(coordinates))
     most = len(fold_designs.final.coding.names) - len(coordinates)
     sizes = sorted({size for size in (*SIZES, certain, most) if min(most, 1) <= size <= most})
+    draws = int(np.clip(COPIES // len(folds), 4, 8))
 
     def one_fold(at: int) -> tuple[NDArray, NDArray]:
         rng = np.random.default_rng([seed, at])
@@ -76,7 +78,7 @@ def subset_curve(
         order = [name for name in order if name not in coordinates]
         shuffler = Shuffler.of(design, ROWS // len(fold_designs.folds), rng)
         predicted = [
-            shuffler.knowing([*coordinates, *order[:size]], blend.scores, DRAWS, rng)
+            shuffler.knowing([*coordinates, *order[:size]], blend.scores, draws, rng)
             for size in sizes
         ]
         return shuffler.rows, Response.loss(np.array(predicted), shuffler.y)
@@ -116,12 +118,11 @@ def _training_order(
         copies[at, :, at] = np.roll(x[:, at], 1)
     predicted = blend.scores(copies.reshape(-1, x.shape[1])).reshape(len(copies), len(x), -1)
     own = np.sqrt(Response.loss(predicted[:-1], predicted[-1]).mean(axis=1)).round(9)
-    table = families.loc[names].assign(own=own).sort_values("own", ascending=False)
-    pooled = table.groupby("family")["own"].transform("sum")
-    # A spare twin counts only for the part of it that the family's leader lacks.
-    leader = table.groupby("family")["own"].transform("idxmax")
-    frame = pd.DataFrame(x[:, : len(names)], columns=names)
-    for name in table.index[table.index != leader]:
-        shared = np.nan_to_num(frame[name].corr(frame[leader[name]]) ** 2, nan=1)
-        pooled[name] = table.at[name, "own"] * max(1 - shared, 0) ** 0.5
-    return list(pooled.round(9).sort_values(ascending=False, kind="stable").index)
+    strength = own.copy()
+    for members in families.loc[names].groupby("family").indices.values():
+        leader = members[own[members].argmax()]
+        # A spare twin counts only for the part of it that the family's leader lacks.
+        shared = (z_scores(x[:, members]).T @ z_scores(x[:, [leader]]) / len(x))[:, 0] ** 2
+        strength[members] *= (1 - shared).clip(0) ** 0.5
+        strength[leader] = own[members].sum()
+    return [names[at] for at in np.lexsort((-own, -strength.round(6)))]

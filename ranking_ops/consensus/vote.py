@@ -1,6 +1,7 @@
 """The vote: metrics speak with their magnitudes, weighted by the skill behind them."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,16 +38,19 @@ def metric_weights(
 
     `votes` says whether the metric counts in the mean rank.
     """
-    skipped, models = metric_scores.skipped, model_skill.table
+    skipped, models = (
+        metric_scores.skipped,
+        model_skill.table.fillna({"weight": 1}).to_dict("index"),
+    )
     voters = [name for name in metric_scores.frame if not declared[name].abstains]
     rows = {}
     for name, kind in declared.items():
         model, standing = STANDING[kind.sees]
-        if model not in models.index:
+        if model not in models:
             # With no model's skill to borrow, it counts no more than one feature alone does.
             standing = min(standing, STANDING["one feature"][1])
         alike = sum(declared[voter].sees == kind.sees for voter in voters)
-        earned = models["weight"].fillna(1).get(model, 1)
+        earned = models.get(model, {}).get("weight", 1)
         weight = standing * earned / max(alike, 1)
         if name in skipped:
             weight, reason = 0.0, f"skipped, because {skipped[name]}"
@@ -56,7 +60,7 @@ def metric_weights(
             weight, reason = 0.0, f"does not vote: {kind.abstains}"
         else:
             reason = _reason(kind, model, models)
-        skill = np.nan if name in skipped else models["skill"].get(model, np.nan)
+        skill = np.nan if name in skipped else models.get(model, {}).get("skill", np.nan)
         rows[name] = {
             "weight": weight, "votes": name in voters, "model": model, "skill": skill,
             "reason": reason,
@@ -67,13 +71,13 @@ def metric_weights(
     return table.sort_values("weight", ascending=False, kind="stable")
 
 
-def _reason(kind: Metric, model: str, models: pd.DataFrame) -> str:
+def _reason(kind: Metric, model: str, models: Mapping[Any, Any]) -> str:
     if not model:
         return "sees one feature at a time" if kind.sees == "one feature" else "sees only pairs"
     speaker = "all models, together" if model == "blend" else f"the {model.replace('_', ' ')} model"
-    if model not in models.index:
+    if model not in models:
         return f"speaks for {speaker}, which was skipped"
-    skill, scale = models.loc[model, ["skill", "scale"]]
+    skill, scale = models[model]["skill"], models[model]["scale"]
     return f"speaks for {speaker}: held-out R² {skill:.2f} on {scale}"
 
 

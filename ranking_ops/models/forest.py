@@ -103,7 +103,7 @@ def forest_tuning(fold_designs: Designs, *, seed: int) -> pd.DataFrame:
 
 
 def _most_leaves(sample: Sample) -> int:
-    return int(np.clip(len(sample.x) // 4, 4, MAX_LEAVES))
+    return int(np.clip(len(sample.x) // 7, 4, MAX_LEAVES))
 
 
 @model

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_solve, cholesky
 from scipy.linalg.lapack import dpotri
 from scipy.optimize import minimize
 
@@ -49,7 +49,7 @@ def _covariance(parameters: NDArray, x: NDArray, same_unit: NDArray) -> tuple[ND
     smooth = signal * _kernel(points, points)
     whole = smooth + shared * same_unit
     whole.flat[:: len(x) + 1] += noise
-    return smooth, cho_factor(whole.T, lower=True, overwrite_a=True, check_finite=False)[0]
+    return smooth, cholesky(whole.T, lower=True, overwrite_a=True, check_finite=False)
 
 
 def _cost(parameters: NDArray, x: NDArray, y: NDArray, same_unit: NDArray) -> tuple[float, NDArray]:
@@ -58,9 +58,12 @@ def _cost(parameters: NDArray, x: NDArray, y: NDArray, same_unit: NDArray) -> tu
     smooth, factor = _covariance(parameters, x, same_unit)
     solved = cho_solve((factor, True), y, check_finite=False)
     cost = 0.5 * np.sum(y * solved) + outputs * np.log(factor.diagonal()).sum()
-    inverse = np.tril(dpotri(factor, lower=True, overwrite_c=True)[0])
-    inverse = inverse + inverse.T - np.diag(inverse.diagonal())
-    slope = 0.5 * (outputs * inverse - solved @ solved.T)
+    # Only the lower triangle is written, over a factor whose upper one is zero.
+    lower = dpotri(factor, lower=True, overwrite_c=True)[0]
+    lower.flat[:: len(x) + 1] /= 2
+    slope = lower + lower.T
+    slope *= 0.5 * outputs
+    slope -= 0.5 * solved @ solved.T
     _, noise, shared = np.exp(parameters[-3:])
     by_noise, by_shared = noise * slope.trace(), shared * np.vdot(slope, same_unit)
     slope *= smooth

@@ -1,4 +1,4 @@
-"""The linear model: a lasso."""
+"""The linear model: a lasso or, for three or more classes, stepwise least squares."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +13,7 @@ from ranking_ops.models.designs import Designs
 from ranking_ops.models.fitting import TableModel, cross_fit, fit_model
 from ranking_ops.models.lasso_path import knots
 from ranking_ops.models.sample import Sample
+from ranking_ops.models.shortlist import forward_selection
 from ranking_ops.values import Fitted
 
 RIDGE = 1e-3  # Keeps the path defined where features are exactly collinear.
@@ -36,7 +37,13 @@ def fit_lasso(sample: Sample) -> Lasso:
     unit, share = sample.unit_codes, shrinkage(sample)
     x, y = whitened(sample.x - centre, unit, share), whitened(sample.y - level, unit, share)
     gram = x.T @ x + RIDGE * len(x) * np.eye(x.shape[1])
-    slopes = np.column_stack([_best_on_path(x, output, gram) for output in y.T])
+    if y.shape[1] == 1:
+        slopes = _best_on_path(x, y[:, 0], gram)[:, None]
+    else:
+        # A path for each class would choose a feature for one class's luck, at many times the cost.
+        chosen = forward_selection(x, y, x.shape[1], penalty=2 * y.shape[1])
+        slopes = np.zeros((x.shape[1], y.shape[1]))
+        slopes[chosen] = np.linalg.solve(gram[np.ix_(chosen, chosen)], x[:, chosen].T @ y)
     return Lasso(slopes, level - centre @ slopes)
 
 

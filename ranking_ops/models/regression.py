@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -69,36 +70,47 @@ class Regression:
 
     def changed(self, rows: Encoded, columns: Mapping[str, pd.Series]) -> Encoded:
         """The rows with new values in some columns: one value for all, or one for each."""
-        encoder, x, gaps = self.coding.encoder, rows.x.copy(order="F"), rows.gaps.copy(order="F")
+        encoder = self.coding.encoder
         for name, values in columns.items():
-            at, blank = encoder.names.index(name), values.isna().to_numpy()
-            x[:, at] = np.where(blank, x[:, at], encoder.scores(name, values))
-            gaps[:, at] = blank
-        return Encoded(x, gaps)
+            at, is_blank = encoder.names.index(name), values.isna().to_numpy()
+            rows = rows.having(at, encoder.scores(name, values), is_blank)
+        return rows
 
     def mean_if(self, rows: Encoded, baseline: NDArray, columns: Mapping[str, pd.Series]) -> Mean:
         """The mean response of some rows if these columns changed, and nothing else did."""
+        return self._means(rows, baseline, columns, [self.changed(rows, columns)])[0]
+
+    def _means(
+        self, rows: Encoded, baseline: NDArray, names: Iterable[str], cases: Iterable[Encoded]
+    ) -> list[Mean]:
+        """Each case is the same rows, with other values in the named columns."""
         account, fit = self.account, self.account.fit
-        moved = self.coding.encoder.positions(columns)
+        moved = self.coding.encoder.positions(names)
         terms = [term for term in account.terms if term.features.intersection(moved)]
         matrix, places = account.data.basis.matrix, fit.places(terms)
-        shift = matrix(self.changed(rows, columns), terms) - matrix(rows, terms)
-        scores = baseline + shift @ fit.coefficients[places]
-        slope = (self.in_units(scores + STEP) - self.in_units(scores - STEP)) / (2 * STEP)
-        # By the delta method: how the mean moves with each coefficient.
-        gradient = slope.T @ shift / len(shift)
-        spread = np.sqrt(fit.noise_by_output)[:, None] * (gradient @ fit.root[places])
-        by_map = MAP_DOUBT * np.sum(gradient * fit.moved_by_controls[places].T, axis=1)
-        means = self.in_units(scores)
-        if means.shape[1] > 1:
-            means /= means.sum(axis=1, keepdims=True).clip(1e-12)
-        return Mean(means.mean(axis=0), np.c_[spread, by_map])
+        before = matrix(rows, terms)
+
+        def mean_of(case: Encoded) -> Mean:
+            shift = matrix(case, terms) - before
+            scores = baseline + shift @ fit.coefficients[places]
+            slope = (self.in_units(scores + STEP) - self.in_units(scores - STEP)) / (2 * STEP)
+            # By the delta method: how the mean moves with each coefficient.
+            gradient = slope.T @ shift / len(shift)
+            spread = np.sqrt(fit.noise_by_output)[:, None] * (gradient @ fit.root[places])
+            by_map = MAP_DOUBT * np.sum(gradient * fit.moved_by_controls[places].T, axis=1)
+            means = self.in_units(scores)
+            if means.shape[1] > 1:
+                means /= means.sum(axis=1, keepdims=True).clip(1e-12)
+            return Mean(means.mean(axis=0), np.c_[spread, by_map])
+
+        return list(map(mean_of, cases))
 
     def curve(self, name: str, values: Iterable[object], most_rows: int) -> list[Mean]:
         """The mean response of the table's rows, with one feature at each of these values."""
-        rows, including = self.sample(most_rows), self.including([name])
-        encoded, baseline = self.account.data.rows.take(rows), self.baseline[rows]
-        return [including.mean_if(encoded, baseline, {name: pd.Series([v])}) for v in values]
+        sample, encoder, grid = self.sample(most_rows), self.coding.encoder, pd.Series([*values])
+        rows, at = self.account.data.rows.take(sample), encoder.names.index(name)
+        cases = map(partial(rows.having, at), encoder.scores(name, grid), grid.isna(), strict=True)
+        return self.including([name])._means(rows, self.baseline[sample], [name], cases)
 
     def sample(self, most: int) -> NDArray:
         return np.sort(self.account.shared["draw"].to_numpy().argsort()[:most])

@@ -84,12 +84,7 @@ def nudge(factor: NDArray, rng: Generator) -> float:
 
 
 @kernel
-def weighted_sum(terms: NDArray, weights: NDArray, columns: NDArray, out: NDArray) -> None:
-    """Add the weighted terms to `out`, which has a row for each output."""
-    values = np.empty(columns.shape[1])
+def evaluate_all(terms: NDArray, columns: NDArray, out: NDArray) -> None:
+    """Write each term's values to its row of `out`."""
     for t in range(len(terms)):
-        evaluate(terms[t], columns, values)
-        for output in range(len(out)):
-            row, weight = out[output], weights[t, output]
-            for i in range(len(values)):
-                row[i] += weight * values[i]
+        evaluate(terms[t], columns, out[t])

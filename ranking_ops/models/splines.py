@@ -17,13 +17,23 @@ from ranking_ops.models.fitting import TableModel, cross_fit, fit_model
 from ranking_ops.models.sample import Sample
 from ranking_ops.models.shortlist import forward_selection
 from ranking_ops.models.spline_sampler import Chain, advance
-from ranking_ops.models.spline_terms import FACTORS, FEATURE, LINE, SHAPE, WIDTH, weighted_sum
+from ranking_ops.models.spline_terms import (
+    ABSENT,
+    FACTORS,
+    FEATURE,
+    KNOT,
+    LINE,
+    SHAPE,
+    WIDTH,
+    evaluate_all,
+)
 from ranking_ops.values import Fitted
 
 MAX_TERMS = 40
 DRAWS = 20
+CHEAP_OUTPUTS = 16  # Beyond these, a move costs in proportion to their number.
 WARM_UP_HEATS = (3.0, 2.4, 2.0, 1.7, 1.4, 1.2, 1.0, 1.0)
-BATCH = 1024  # Rows that stay in the processor's cache while every term is summed.
+BATCH = 256  # Rows that stay in the processor's cache while every term is summed.
 
 
 @dataclass(frozen=True)
@@ -43,9 +53,9 @@ class Splines:
         predicted = np.empty((len(x), len(self.level)))
         for start in range(0, len(x), BATCH):
             columns = np.ascontiguousarray(x[start : start + BATCH].T)
-            out = np.zeros((len(self.level), columns.shape[1]))
-            weighted_sum(self.terms, self.weights, columns, out)
-            predicted[start : start + BATCH] = out.T + self.level
+            values = np.empty((len(self.terms), columns.shape[1]))
+            evaluate_all(self.terms, columns, values)
+            predicted[start : start + BATCH] = values.T @ self.weights + self.level
         return predicted
 
 
@@ -53,7 +63,8 @@ def fit_splines(sample: Sample, seed: int) -> Splines:
     rng = np.random.default_rng(seed)
     chain, size = _start(sample)
     rows, features = sample.x.shape
-    moves = np.clip(3e7 / rows, 6_000, min(12_000 + 1000 * features, 40_000))
+    moves = np.clip(3e7 / rows, 6_000, min(4_000 + 1500 * features, 40_000))
+    moves /= max(sample.y.shape[1] / CHEAP_OUTPUTS, 1)
 
     def steps(size: int) -> int:
         # A move's cost soars with the number of terms, and so many terms mean a clear signal.
@@ -69,9 +80,19 @@ def fit_splines(sample: Sample, seed: int) -> Splines:
         weights.append(solve_triangular(factor, solved, trans="T", lower=True, check_finite=False))
         terms.append(chain.terms[slots[:size]])
         means.append(chain.means[slots[:size]])
-    all_weights = np.ascontiguousarray(np.concatenate(weights)) / DRAWS
+    all_weights = np.concatenate(weights) / DRAWS
     level = sample.y.mean(axis=0) - np.sum(np.concatenate(means)[:, None] * all_weights, axis=0)
-    return Splines(np.concatenate(terms), all_weights, level, inclusion / DRAWS)
+    return Splines(*_merged(np.concatenate(terms), all_weights), level, inclusion / DRAWS)
+
+
+def _merged(terms: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
+    """Many terms recur from draw to draw, and each needs evaluating only once."""
+    terms[terms[:, :, SHAPE] <= LINE, KNOT:] = 1
+    terms[terms[:, :, SHAPE] == ABSENT, FEATURE] = 0
+    distinct, place = np.unique(terms, axis=0, return_inverse=True)
+    summed = np.zeros((len(distinct), weights.shape[1]))
+    np.add.at(summed, place, weights)
+    return distinct, summed
 
 
 def _start(sample: Sample) -> tuple[Chain, int]:

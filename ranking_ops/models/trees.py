@@ -84,32 +84,39 @@ def _add_trees(
     x: NDArray, total: NDArray,
 ) -> None:  # fmt: skip
     """Replay each tree's growth: split k moves a leaf's higher rows to the new leaf k + 1."""
-    columns, leaf = np.empty((x.shape[1], BATCH), np.float32), np.empty(BATCH, np.uint32)
+    columns = np.empty((x.shape[1], BATCH), np.float32)
+    leaves = np.empty((len(sizes), BATCH), np.uint32)
     for start in range(0, len(x), BATCH):
         rows, first = min(BATCH, len(x) - start), 0
         for i in range(rows):
             for j in range(x.shape[1]):
                 columns[j, i] = x[start + i, j]
-        sums = total[start : start + rows]
         for tree in range(len(sizes)):
+            # Leaves are numbered through all the trees, as `leaf_value` is.
+            leaf, root = leaves[tree], first + tree
             for i in range(rows):
-                leaf[i] = 0
+                leaf[i] = root
             for k in range(sizes[tree]):
                 column, limit = columns[feature[first + k]], threshold[first + k]
-                parent, child = np.uint32(parents[first + k]), np.uint32(k + 1)
+                parent, child = np.uint32(root + parents[first + k]), np.uint32(root + k + 1)
                 for i in range(rows):
                     moves = (leaf[i] == parent) & (column[i] > limit)
                     leaf[i] = max(leaf[i], np.uint32(child * np.uint32(moves)))
-            _add_leaves(leaf_value[first + tree :], leaf, sums)
             first += sizes[tree]
+        _add_leaves(leaf_value, leaves, total[start : start + rows])
 
 
 @compiled(inline="always")
-def _add_leaves(values: NDArray, leaf: NDArray, sums: NDArray) -> None:
-    if sums.shape[1] == 1:  # An inner loop of one step would double the time of a prediction.
-        for i in range(len(sums)):
-            sums[i, 0] += values[leaf[i], 0]
-        return
-    for i in range(len(sums)):
-        for output in range(sums.shape[1]):
-            sums[i, output] += values[leaf[i], output]
+def _add_leaves(values: NDArray, leaves: NDArray, sums: NDArray) -> None:
+    """The innermost loop must be a long one: over the rows, or else over the classes."""
+    rows, outputs = sums.shape
+    if outputs == 1:
+        for tree in range(len(leaves)):
+            for i in range(rows):
+                sums[i, 0] += values[leaves[tree, i], 0]
+    else:
+        for i in range(rows):
+            for tree in range(len(leaves)):
+                leaf = leaves[tree, i]
+                for output in range(outputs):
+                    sums[i, output] += values[leaf, output]

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 KNOTS = {"bend": [0.5], "wave": [0.25, 0.75], "detail": [0.12, 0.38, 0.62, 0.88]}
 ENDS = [0.025, 0.975]
@@ -49,6 +49,12 @@ class Encoded(NamedTuple):
 
     def take(self, rows: NDArray) -> Encoded:
         return Encoded(self.x[rows], self.gaps[rows])
+
+    def having(self, feature: int, scores: ArrayLike, is_blank: ArrayLike) -> Encoded:
+        """With new scores for one feature. A blank keeps its score, as a filled gap has one."""
+        x, gaps = self.x.copy(order="K"), self.gaps.copy(order="K")
+        x[:, feature], gaps[:, feature] = np.where(is_blank, x[:, feature], scores), is_blank
+        return Encoded(x, gaps)
 
 
 @dataclass(frozen=True)
