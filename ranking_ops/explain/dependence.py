@@ -11,6 +11,7 @@ from ranking_ops.explain.life import drivers_in, median_lives
 from ranking_ops.graph import step
 from ranking_ops.models.fitting import Model
 from ranking_ops.models.regression import Mean, Regression
+from ranking_ops.parallel import each
 from ranking_ops.prepare.encoding import is_category
 from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.sources.spelling import listed
@@ -69,8 +70,8 @@ def partial_dependence(
     parts, background = [], None
     if isinstance(own_model, Fitted):
         background = Background.of(own_model.final, analysis_table, min(used, OWN_MODEL_ROWS), seed)
-    for name, grid in grids.items():
-        means = regression.curve(name, values_of(grid), used)
+    curves = each(lambda name: regression.curve(name, values_of(grids[name]), used), grids)
+    for (name, grid), means in zip(grids.items(), curves, strict=True):
         curve = np.array([mean.value for mean in means])
         if background:
             curve = background.average(background.encoded({name: grid}))[:, -curve.shape[1] :]

@@ -138,9 +138,7 @@ def _of_blanks(regression: Regression, name: str, output: int) -> Effect | None:
 
 def _of_location(regression: Regression, tested: pd.Series, output: int) -> Effect:
     """The same wells, all in the tenth-worst rock and then all in the tenth-best."""
-    account = regression.account
-    places = account.shared[["east", "north"]].to_numpy()
-    rock = account.surface().at(places, regional=True)[0]
+    rock = regression.account.regional
     means = [
         regression.in_units(regression.baseline - rock + level)[:, output].mean()
         for level in np.quantile(rock, [0.1, 0.9], axis=0)

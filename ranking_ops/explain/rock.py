@@ -31,12 +31,6 @@ def _added_by_drivers(regression: Regression) -> dict[str, NDArray]:
     return parts
 
 
-def _added_by_location(regression: Regression) -> NDArray:
-    """What the neighbourhood adds to each row's score, without what only its own pad shares."""
-    account = regression.account
-    return account.surface().at(account.shared[["east", "north"]].to_numpy(), regional=True)[0]
-
-
 @step
 def row_contributions(
     driver_tests: Fitted[Regression],
@@ -56,7 +50,7 @@ def row_contributions(
     regression = driver_tests.final
     account, parts = regression.account, _added_by_drivers(regression)
     if row_sharing.projection:
-        parts[LOCATION] = parts.get(LOCATION, 0) + _added_by_location(regression)
+        parts[LOCATION] = parts.get(LOCATION, 0) + account.regional
     if not parts:
         return Skipped("no single driver is certain")
     added = np.stack([part - part.mean(axis=0) for part in parts.values()], axis=-1)
@@ -115,7 +109,7 @@ def rock_quality(
     properties = [name for name in given if name in mapped or ROCK.intersection(words(name))]
     designs = [name for name in numbers if name not in properties]
     parts = _added_by_drivers(regression)
-    added = sum((parts[name] for name in properties), _added_by_location(regression))
+    added = sum((parts[name] for name in properties), account.regional)
     scores, scale = account.data.y, regression.coding.scale
     rock = regression.in_units(scores.mean() + added - added.mean())[:, 0]
     actual = (scale.back(scores) if scale else scores)[:, 0]

@@ -78,6 +78,11 @@ class Account:
         """The map of what the drivers leave."""
         return Surface.of(self.shared, self.data.y - self.explained(), self.variances, self.noise)
 
+    @cached_property
+    def regional(self) -> NDArray:
+        """What the neighbourhood adds to each row, without what only its own pad shares."""
+        return self.surface().at(self.shared[["east", "north"]].to_numpy(), regional=True)[0]
+
 
 class Accountant:
     """Fits accounts of one set of rows."""

@@ -28,6 +28,7 @@ def with_side_by_side(page: str, table: pd.DataFrame) -> str:
 
 def key_figures(results: Results) -> dict[str, bytes]:
     """PNG bytes for those that apply of `ranking`, `effects`, `metrics`, `check` and `history`."""
-    from ranking_ops.report.page import pictures
+    from ranking_ops.report.page import key_charts
+    from ranking_ops.report.vega import to_pngs
 
-    return pictures(results)
+    return to_pngs(key_charts(results))

@@ -1,14 +1,14 @@
 """A run as a folder: the report, its key pictures, a CSV file for each table, and one workbook."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
 from ranking_ops.errors import InputError
-from ranking_ops.report import key_figures, to_html
-from ranking_ops.report.spreadsheets import to_csv, write_workbook
+from ranking_ops.report.spreadsheets import to_csv, to_workbook
 from ranking_ops.results import Results
 
 REPORT, WORKBOOK = "report.html", "tables.xlsx"
@@ -28,12 +28,16 @@ TABLES = {
     "predictions": "held_out_predictions", "screening": "screening", "buckets": "bucket_table",
     "survival_curves": "survival_curves",
 }  # fmt: skip
+FILES = [
+    REPORT,
+    WORKBOOK,
+    *(f"{name}.csv" for name in (*TABLES, "notes")),
+    *(f"figures/{name}.png" for name in FIGURES),
+]
 
 
 def save(results: Results, folder: Path) -> None:
-    pictures = {name: folder / "figures" / f"{name}.png" for name in FIGURES}
-    names = (REPORT, WORKBOOK, *(f"{name}.csv" for name in (*TABLES, "notes")))
-    files, report = [*(folder / name for name in names), *pictures.values()], folder / REPORT
+    files, report = [folder / name for name in FILES], folder / REPORT
     entries = [results.settings, *results.settings.other_sources.values()]
     if {Path(entry.source or "").resolve() for entry in entries} & {f.resolve() for f in files}:
         raise InputError(f"Saving to {str(folder)!r} would overwrite the table. Choose another.")
@@ -43,25 +47,39 @@ def save(results: Results, folder: Path) -> None:
             f"Saving to {str(folder)!r} would overwrite {taken[0]!r}, which no ranking wrote. "
             "Choose another folder."
         )
-    tables = {name: t for name, step in TABLES.items() if (t := results.get(step)) is not None}
-    notes = [(name, note) for name in tables for note in results.notes_of([TABLES[name]])]
-    tables["notes"] = pd.DataFrame(notes, columns=["table", "note"])
-    page, figures = to_html(results), key_figures(results)
+    contents = _contents(results)
     with writing_to(folder):
         if is_ours and (folder / WORKBOOK).exists():
             # An earlier run's effects must not stand beside a run that has none.
-            for name in TABLES.keys() - tables.keys():
-                (folder / f"{name}.csv").unlink(missing_ok=True)
-            for name in pictures.keys() - figures.keys():
-                pictures[name].unlink(missing_ok=True)
-        report.write_text(page, encoding="utf-8")
-        for name, table in tables.items():
+            for name in set(FILES) - contents.keys():
+                (folder / name).unlink(missing_ok=True)
+        for name, content in contents.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_bytes(content)
+
+
+def _contents(results: Results) -> dict[str, bytes]:
+    """Each file by name. The pictures are drawn on another core while the rest is made."""
+    from ranking_ops.report import page, vega
+
+    with ThreadPoolExecutor() as pool:
+        pictures = pool.submit(vega.to_pngs, page.key_charts(results))
+        if results.settings.threads == 1:
+            wait([pictures])
+        tables = _tables(results)
+        return {
+            REPORT: page.render(results).encode(),
             # Without a byte order mark, Excel reads UTF-8 as the local code page.
-            (folder / f"{name}.csv").write_bytes(to_csv(table).encode("utf-8-sig"))
-        write_workbook(tables, folder / WORKBOOK)
-        for name, picture in figures.items():
-            pictures[name].parent.mkdir(exist_ok=True)
-            pictures[name].write_bytes(picture)
+            **{f"{name}.csv": to_csv(table).encode("utf-8-sig") for name, table in tables.items()},
+            WORKBOOK: to_workbook(tables),
+            **{f"figures/{name}.png": picture for name, picture in pictures.result().items()},
+        }
+
+
+def _tables(results: Results) -> dict[str, pd.DataFrame]:
+    tables = {name: t for name, step in TABLES.items() if (t := results.get(step)) is not None}
+    notes = [(name, note) for name in tables for note in results.notes_of([TABLES[name]])]
+    return tables | {"notes": pd.DataFrame(notes, columns=["table", "note"])}
 
 
 @contextmanager

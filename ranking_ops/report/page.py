@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from ranking_ops.report import vega
 from ranking_ops.report.cards import Card, Chart, Maker, Section
+from ranking_ops.report.charts import Spec
 from ranking_ops.report.first_screen import first_screen
 from ranking_ops.report.prose import coded
 from ranking_ops.report.reported_run import ReportedRun
@@ -57,7 +58,6 @@ KEY_FIGURES: dict[str, list[Maker]] = {
 }
 SCRIPTS = ("charts.js", "rows.js", "page.js")
 SIDE_BY_SIDE = "<!-- side by side -->"
-PICTURE = 680
 
 
 @cache
@@ -103,12 +103,11 @@ def with_side_by_side(page: str, table: pd.DataFrame) -> str:
     return page.replace(SIDE_BY_SIDE, part, 1)
 
 
-def pictures(results: Results) -> dict[str, bytes]:
+def key_charts(results: Results) -> dict[str, Spec]:
     run, figures = ReportedRun(results), {}
     for name, makers in KEY_FIGURES.items() if vega.can_draw() else ():
         for made in (make(run) for make in makers):
             if isinstance(made, Card) and isinstance(made.items[0], Chart):
                 title = made.title if run.has_signal else f"No signal. {made.title}"
-                framed = made.items[0].spec | {"title": title, "padding": 16}
-                figures[name] = vega.to_png(framed, PICTURE)
+                figures[name] = made.items[0].spec | {"title": title, "padding": 16}
     return figures

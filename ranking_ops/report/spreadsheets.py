@@ -2,7 +2,7 @@
 
 import math
 import re
-from pathlib import Path
+from io import BytesIO
 from typing import Any
 
 import pandas as pd
@@ -28,11 +28,12 @@ def _flat(table: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index(drop=not any(table.index.names), allow_duplicates=True)
 
 
-def write_workbook(tables: dict[str, pd.DataFrame], file: Path) -> None:
+def to_workbook(tables: dict[str, pd.DataFrame]) -> bytes:
     """One sheet for each table, with its header frozen."""
     from xlsxwriter import Workbook
 
-    with file.open("wb") as stream, Workbook(stream, {"in_memory": True}) as book:
+    stream = BytesIO()
+    with Workbook(stream, {"in_memory": True}) as book:
         bold = book.add_format({"bold": True, "bottom": 1})
         for name, table in tables.items():
             sheet, flat = book.add_worksheet(name), _flat(table)
@@ -44,6 +45,7 @@ def write_workbook(tables: dict[str, pd.DataFrame], file: Path) -> None:
                 sheet.set_column(at, at, min(width, 70) + 2)
                 for row, cell in enumerate(cells):
                     _write(sheet, row, at, cell)
+    return stream.getvalue()
 
 
 def _write(sheet: Any, row: int, column: int, cell: Any) -> None:

@@ -1,23 +1,23 @@
 """Vega-Lite's own code: run here for still pictures, and bundled for the browser."""
 
 import json
+import pickle
 import re
+import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
-from io import BytesIO
 from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
-import vl_convert
-from PIL import Image
 
 from ranking_ops.report.charts import Spec
 from ranking_ops.report.theme import CONFIG
 
+PICTURE_WIDTH = 680
 # Characters that XML forbids, as JSON writes them. On one, vl-convert aborts the whole process.
 _NOT_XML = re.compile(r"(\\\\)|\\(?:[bf]|u00[01].)|[\ufffe\uffff]")
 # Vega can shorten a name in the middle of an emoji, and vl-convert cannot draw the half.
@@ -76,18 +76,23 @@ def can_draw() -> bool:
     return resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY
 
 
-def to_svg(spec: Spec, width: int) -> str:
+def standalone(spec: Spec, width: int) -> str:
+    """A specification that needs nothing from the page."""
     room = [{"name": "room", "value": width}, *spec["params"][1:]]
     sized = with_tables(spec, _rows) | {"width": width, "params": room, "config": CONFIG}
-    text = _TWO_UNITS.sub("□", to_json(sized))
-    return vl_convert.vegalite_to_svg(text, allowed_base_urls=[])
+    return _TWO_UNITS.sub("□", to_json(sized))
 
 
-def to_png(spec: Spec, width: int) -> bytes:
-    drawn, small = BytesIO(vl_convert.svg_to_png(to_svg(spec, width), scale=1.5)), BytesIO()
-    # A chart has few colours, and a palette makes its file a third of the size.
-    Image.open(drawn).convert("RGB").quantize(dither=Image.Dither.NONE).save(small, "png")
-    return small.getvalue()
+def to_pngs(specs: dict[str, Spec]) -> dict[str, bytes]:
+    if not specs:
+        return {}
+    texts = {name: standalone(spec, PICTURE_WIDTH) for name, spec in specs.items()}
+    command = [sys.executable, "-P", str(Path(__file__).with_name("painter.py"))]
+    done = subprocess.run(command, input=pickle.dumps(texts), capture_output=True)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip() or f"status {done.returncode}"
+        raise RuntimeError(f"vl-convert could not draw the pictures: {cause}")
+    return pickle.loads(done.stdout)
 
 
 @cache
@@ -98,6 +103,8 @@ def script() -> str:
         return kept.read_text(encoding="utf-8")
     if not can_draw():
         return ""
+    import vl_convert
+
     bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
     with suppress(OSError):
         kept.parent.mkdir(exist_ok=True)

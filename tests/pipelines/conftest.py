@@ -23,6 +23,7 @@ from pipelines.past import stored
 from pipelines.runs import links, publish, studies
 from pipelines.runs.run import Run
 from pipelines.store import records
+from ranking_ops.report import vega
 
 ROOT = Path(__file__).resolve().parents[2]
 OUTSIDE = ("DAGSTER_HOME", "MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "RANKING_OPS_CONFIGS")
@@ -156,6 +157,12 @@ class Project:
             assert time.monotonic() < deadline, "timed out"
             time.sleep(0.5)
         return result
+
+
+@pytest.fixture(autouse=True)
+def _blank_pictures(monkeypatch):
+    """Drawing takes a second a run. The `tracked` home and every other process do draw."""
+    monkeypatch.setattr(vega, "to_pngs", lambda specs: dict.fromkeys(specs, b""))
 
 
 @pytest.fixture

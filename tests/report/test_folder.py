@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from ranking_ops import InputError
-from ranking_ops.report.spreadsheets import to_csv, write_workbook
+from ranking_ops.report.spreadsheets import to_csv, to_workbook
 
 TEXTS = ["=A1", "+cmd", "-1+1", "@SUM(A1)", " =A1", "\t1", "{=A1}", "<r><t>x</t></r>", "http://a"]
 
@@ -42,7 +42,7 @@ def test_csv_defuses_formulas_in_names_and_values_but_leaves_numbers():
 
 def test_a_workbook_keeps_text_as_text(tmp_path):
     table = pd.DataFrame({"=B1": TEXTS, "n": [1.5, np.nan, np.inf] * 3})
-    write_workbook({"sheet": table}, tmp_path / "book.xlsx")
+    (tmp_path / "book.xlsx").write_bytes(to_workbook({"sheet": table}))
     sheet = openpyxl.load_workbook(tmp_path / "book.xlsx")["sheet"]
     assert [(c.value, c.data_type, c.hyperlink) for c in sheet["A"]] == [
         (text, "s", None) for text in ["=B1", *TEXTS]

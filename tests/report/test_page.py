@@ -16,7 +16,8 @@ from ranking_ops.report import key_figures, with_side_by_side
 from ranking_ops.report.charts import bars, bulk, short, violin
 from ranking_ops.report.reported_run import ReportedRun
 from ranking_ops.report.sections import one_row
-from ranking_ops.report.vega import to_svg
+from ranking_ops.report.painter import to_svg
+from ranking_ops.report.vega import standalone, to_pngs
 
 
 class Page(HTMLParser):
@@ -236,8 +237,13 @@ def test_key_figures_are_pictures(ranking):
 
 @pytest.mark.parametrize("name", ["a\x00\x07\x08\x0c\uffff", "\U0001f600" * 40, "\\b & ]]>", " "])
 def test_any_name_can_be_drawn(name):
-    svg = to_svg(bars(pd.Series({name: 1.0, "\\f": 2.0})), 400)
+    svg = to_svg(standalone(bars(pd.Series({name: 1.0, "\\f": 2.0})), 400))
     assert "\\f" in ElementTree.fromstring(svg).itertext()
+
+
+def test_a_chart_that_cannot_be_drawn_says_why():
+    with pytest.raises(RuntimeError, match="(?s)could not draw.*Vega-Lite"):
+        to_pngs({"broken": {"params": [], "layer": [{"mark": "no such mark"}]}})
 
 
 def test_a_notebook_gets_only_a_frame(ranking, source):
