@@ -15,7 +15,7 @@ from ranking_ops.errors import InputError
 
 BAD_INPUT = 2
 FAILURE = 1
-YOUNG_OBJECTS = 100_000
+YOUNG_OBJECTS = 2_000_000
 
 app = typer.Typer(
     help="Find which features drive a response, how sure that is, and what changed.",
@@ -36,7 +36,7 @@ for command in (
 def main(arguments: list[str] | None = None) -> None:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
-    # Loading the libraries makes millions of objects that stay, and each sweep visits them all.
+    # Loading the libraries makes a million objects that stay, and sweeping them takes a second.
     gc.set_threshold(YOUNG_OBJECTS)
     atexit.register(gc.freeze)
     # A column's name may not fit the terminal's encoding.

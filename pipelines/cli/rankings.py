@@ -44,7 +44,8 @@ def rank(
     result = _ranked(table, response, settings)
     show.ranking(result, output)
     if out:
-        result.save(out)
+        with progress("Writing the report"):
+            result.save(out)
         tell(f"Wrote {out / 'report.html'} and the tables beside it.")
 
 

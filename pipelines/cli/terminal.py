@@ -1,5 +1,6 @@
 """Writing to the terminal. Users' text is never markup, and never a control sequence."""
 
+import logging
 import re
 import sys
 import time
@@ -41,21 +42,50 @@ def emit(text: str) -> None:
 
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[str], None]]:
-    """Gives the function to call as each step ends. A log gets a line every few seconds."""
+    """Gives the function to call as each step ends. A log gets a line every few seconds.
+
+    It also shows what the science logs, which is what a first run stops to compile.
+    """
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     is_live = sys.stderr.isatty()
-    steps, last_line = 0, -float("inf")
+    steps, last_line, announced = 0, -float("inf"), set()
 
-    def advance(step: str) -> None:
-        nonlocal steps, last_line
-        steps += 1
-        line = printable(f"{title}: step {steps}, {step}")
+    def show(state: str, is_due: bool) -> None:
+        nonlocal last_line
+        line = printable(f"{title}: {state}")
         display.update(task, description=line)
-        if not is_live and time.monotonic() - last_line > PIPED_PROGRESS_SECONDS:
+        if is_due and not is_live:
             last_line = time.monotonic()
             tell(line)
 
+    def advance(step: str) -> None:
+        nonlocal steps
+        steps += 1
+        show(f"step {steps}, {step}", time.monotonic() - last_line > PIPED_PROGRESS_SECONDS)
+
+    def announce(message: str) -> None:
+        show(message, message not in announced)
+        announced.add(message)
+
     display = Progress(*columns, console=console(stderr=True), transient=True, disable=not is_live)
     task = display.add_task(printable(title))
-    with display if is_live else nullcontext():
+    with display if is_live else nullcontext(), _Relay(announce):
         yield advance
+
+
+class _Relay(logging.Handler):
+    """While entered, passes each message that the science logs to a function."""
+
+    def __init__(self, listen: Callable[[str], None]):
+        super().__init__()
+        self.listen, self.logger = listen, logging.getLogger("ranking_ops")
+
+    def __enter__(self) -> None:
+        self.logger.setLevel(logging.INFO)
+        self.logger.addHandler(self)
+
+    def __exit__(self, *_: object) -> None:
+        self.logger.removeHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.listen(record.getMessage())

@@ -1,6 +1,7 @@
 """Vega-Lite's own code: run here for still pictures, and bundled for the browser."""
 
 import json
+import logging
 import pickle
 import re
 import subprocess
@@ -105,6 +106,7 @@ def script() -> str:
         return ""
     import vl_convert
 
+    logging.getLogger(__name__).info("compiling the report's chart library, on first use")
     bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
     with suppress(OSError):
         kept.parent.mkdir(exist_ok=True)

@@ -14,9 +14,9 @@ from ranking_ops import graph, rank
 from ranking_ops.prepare.analysis import RowLabels
 from ranking_ops.report import key_figures, with_side_by_side
 from ranking_ops.report.charts import bars, bulk, short, violin
+from ranking_ops.report.painter import to_svg
 from ranking_ops.report.reported_run import ReportedRun
 from ranking_ops.report.sections import one_row
-from ranking_ops.report.painter import to_svg
 from ranking_ops.report.vega import standalone, to_pngs
 
 
@@ -242,7 +242,7 @@ def test_any_name_can_be_drawn(name):
 
 
 def test_a_chart_that_cannot_be_drawn_says_why():
-    with pytest.raises(RuntimeError, match="(?s)could not draw.*Vega-Lite"):
+    with pytest.raises(RuntimeError, match=r"(?s)could not draw.*Vega-Lite"):
         to_pngs({"broken": {"params": [], "layer": [{"mark": "no such mark"}]}})
 
 
