@@ -56,6 +56,8 @@ def folds(
     rows = row_folds.frame
     if len(rows) <= max_rows:
         return row_folds
-    sample = rows.loc[row_sharing["draw"].nsmallest(max_rows).index.sort_values()]
+    # The leading digits of a draw chose the row's fold, so later ones choose the sample.
+    second_draw = row_sharing["draw"] * 2**24 % 1
+    sample = rows.loc[second_draw.nsmallest(max_rows).index.sort_values()]
     note = f"The models use a random {max_rows:,} of the {len(rows):,} rows."
     return noted(replace(row_folds, frame=sample), note)

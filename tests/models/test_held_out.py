@@ -88,6 +88,11 @@ def test_a_sample_of_rows_is_stated(walk):
     assert "100 of the 300 rows" in folds.attrs["notes"][-1]
 
 
+def test_a_small_sample_of_a_long_table_fills_every_fold(walk):
+    folds = walk(noise(5000, 2)[0], options={"folds": {"max_rows": 500}})("folds")
+    np.testing.assert_allclose(np.bincount(folds["fold"]), [100] * 5, atol=30)
+
+
 MODELS = ["linear_model", "spline_model", "forest_model", "boosted_model"]
 
 
