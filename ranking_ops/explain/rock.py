@@ -78,6 +78,20 @@ class RockQuality(Table):
     """Those in which neighbours hardly differ."""
 
 
+def numeric_drivers(
+    regression: Regression, roles: pd.DataFrame, consensus: pd.DataFrame
+) -> tuple[list[str], list[str], list[str]]:
+    """The designs, the properties of the rock, and those of either kind that follow the map."""
+    names = regression.coding.encoder.names
+    likeness = pd.Series(likeness_to_neighbours(regression.account), names)
+    is_number = (roles["kind"] == "number") & (consensus["verdict"] == "driver")
+    numbers = [name for name in regression.drivers if is_number[name]]
+    mapped = [name for name in numbers if likeness[name] > MOSTLY_MAPPED]
+    given = [name for name in numbers if not consensus.at[name, "controllable"]]
+    properties = [name for name in given if name in mapped or ROCK.intersection(words(name))]
+    return [name for name in numbers if name not in properties], properties, mapped
+
+
 @step
 def rock_quality(
     driver_tests: Fitted[Regression],
@@ -93,21 +107,14 @@ def rock_quality(
     `rock` is location with the drivers that follow the map or name a property of the rock.
     Every other driver is held equal.
     """
-    regression = driver_tests.final
-    account, encoder = regression.account, regression.coding.encoder
+    regression, account = driver_tests.final, driver_tests.final.account
     if event or lacks_signal(study_verdict):
         return RUN_LIFE if event else NO_SIGNAL
     if not row_sharing.projection:
         return Skipped("the table has no coordinates")
     if account.data.y.shape[1] > 1:
         return Skipped("the response has more than two classes")
-    likeness = pd.Series(likeness_to_neighbours(account), encoder.names)
-    is_number = (column_roles["kind"] == "number") & (consensus_rank["verdict"] == "driver")
-    numbers = [name for name in regression.drivers if is_number[name]]
-    mapped = [name for name in numbers if likeness[name] > MOSTLY_MAPPED]
-    given = [name for name in numbers if not consensus_rank.at[name, "controllable"]]
-    properties = [name for name in given if name in mapped or ROCK.intersection(words(name))]
-    designs = [name for name in numbers if name not in properties]
+    designs, properties, mapped = numeric_drivers(regression, column_roles, consensus_rank)
     parts = _added_by_drivers(regression)
     added = sum((parts[name] for name in properties), account.regional)
     scores, scale = account.data.y, regression.coding.scale

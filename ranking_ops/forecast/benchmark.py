@@ -7,8 +7,10 @@ from scipy.sparse import csr_array, diags_array
 
 from ranking_ops import words
 from ranking_ops.errors import InputError
+from ranking_ops.explain.rock import numeric_drivers
 from ranking_ops.graph import step
 from ranking_ops.models.regression import Z_90, Regression
+from ranking_ops.parallel import cores
 from ranking_ops.prepare.names import resolve
 from ranking_ops.regression.account import Account
 from ranking_ops.regression.terms import Term
@@ -32,8 +34,8 @@ def benchmark(results: Results, by: str) -> Table:
     name = resolve(by, table.columns, "column to benchmark by")
     if name == results.response.name:
         raise InputError(f"{name} is the response. Name a label, such as the operator.")
-    tests = results["driver_tests"].assign(controllable=results["consensus_rank"]["controllable"])
-    return _compare(regression, table[name], tests, results["column_roles"]["kind"])
+    with cores(results.settings.threads):
+        return _compare(regression, table[name], results["consensus_rank"], results["column_roles"])
 
 
 @step
@@ -56,12 +58,11 @@ def operator_benchmark(
         return Skipped(NO_AMOUNT)
     if not operators:
         return Skipped("no column names an operator")
-    tests = driver_tests.table.assign(controllable=consensus_rank["controllable"])
-    return _compare(regression, clean_table[operators[0]], tests, kinds)
+    return _compare(regression, clean_table[operators[0]], consensus_rank, column_roles)
 
 
 def _compare(
-    regression: Regression, labels: pd.Series, tests: pd.DataFrame, kinds: pd.Series
+    regression: Regression, labels: pd.Series, consensus: pd.DataFrame, roles: pd.DataFrame
 ) -> Table:
     """A level's lead is what its wells made beyond the regression, plus what their designs add."""
     name, encoder = str(labels.name), regression.coding.encoder
@@ -73,12 +74,9 @@ def _compare(
     wells = members.sum(axis=0)
     twins = [other for other in encoder.labels if _same_label(regression, other, codes)]
     own = {*encoder.positions([name]), *twins}
-    dates = [other for other in encoder.names if kinds[other] == "date"]
-    chosen = (
-        tests.index[tests["controllable"]]
-        if tests["controllable"].any()
-        else tests.index[~tests["is_mapped"] & (kinds[tests.index] == "number")]
-    )
+    dates = [other for other in encoder.names if roles.at[other, "kind"] == "date"]
+    levers = list(consensus.index[consensus["controllable"]])
+    chosen = levers or numeric_drivers(regression, roles, consensus)[0]
     account = regression.including(dates[:1]).account
     account = account.with_terms([term for term in account.terms if not term.features & own])
     designs = [
