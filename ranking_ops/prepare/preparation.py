@@ -1,6 +1,6 @@
 """The reading and cleaning that the study's rows got, kept so that new rows get the same."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike, fspath
 from typing import Any
@@ -65,24 +65,29 @@ class Preparation:
     """Each derived column's expression."""
 
     def apply(
-        self, table: NewRows, columns: Sequence[str], changes: Changes | None = None
+        self,
+        table: NewRows,
+        columns: Sequence[str],
+        changes: Changes | None = None,
+        optional: Collection[str] = (),
     ) -> pd.DataFrame:
         """These columns as in `analysis_table`: floats, decimal years and text.
 
         A frame keeps its index. The response, if asked for, is not divided by `per`.
         `changes` gives columns a label, or an expression of the unchanged columns. A derived
-        column is computed anew wherever the rows hold its inputs.
+        column is computed anew wherever the rows hold its inputs. An `optional` column that the
+        rows lack is blank.
         """
         changes = {resolve(n, self.columns, "column"): new for n, new in (changes or {}).items()}
         read = [n for name in changes for n in self._read_by(name, changes[name])]
         saved = self._read(table, self.with_inputs([*columns, *read]), sought=columns)
-        needed = [*self._needed(columns, saved, changes), *self._needed(read, saved, {})]
-        if absent := [name for name in dict.fromkeys(needed) if not matching(name, saved.columns)]:
+        given = [n for n in columns if n not in optional or not self._absent([n], saved, changes)]
+        if absent := self._absent(given, saved, changes) or self._absent(read, saved, {}):
             raise InputError(f"The new rows have no column {listed(map(repr, absent))}. Add it.")
-        found = {name: self._column(name, saved, changes) for name in columns}
+        found = {name: self._column(name, saved, changes) for name in given}
         prepared = {n: decimal_years(c) if kind_of(c) == "date" else c for n, c in found.items()}
         index = table.index if isinstance(table, pd.DataFrame) else saved.index
-        return frame_of(prepared, saved.index).set_axis(index)
+        return frame_of(prepared, saved.index).reindex(columns=columns).set_axis(index)
 
     def with_inputs(self, columns: Sequence[str]) -> list[str]:
         """These columns, and every column from which one of them is derived."""
@@ -94,6 +99,10 @@ class Preparation:
 
     def _read_by(self, name: str, change: str | float) -> list[str]:
         return [] if self.columns[name].kind == "category" else columns_in(change, self.columns)
+
+    def _absent(self, columns: Sequence[str], saved: pd.DataFrame, changes: Changes) -> list[str]:
+        needed = dict.fromkeys(self._needed(columns, saved, changes))
+        return [name for name in needed if not matching(name, saved.columns)]
 
     def _needed(self, columns: Sequence[str], saved: pd.DataFrame, changes: Changes) -> list[str]:
         """The saved columns from which these are taken or computed."""

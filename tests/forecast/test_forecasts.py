@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import r2_score
 
 from benchmarks import fields
 from ranking_ops import InputError, examples, rank
@@ -109,3 +110,39 @@ def test_classes_get_probabilities():
     assert ranking.what_if({"LatePayments": "LatePayments + 1"}).at[0, "change_low"] > 0
     with pytest.raises(InputError, match="needs an amount"):
         ranking.benchmark("Housing")
+
+
+@pytest.fixture(scope="module")
+def small_field():
+    """Too few pads to prove a driver. The later wells have longer laterals and more sand."""
+    table = fields.field("100 wells", 1002).table
+    is_early = table["Completed"].rank() <= 80
+    return rank(table[is_early], "Oil", metrics=["pearson"]), table[~is_early]
+
+
+def test_a_forecast_uses_what_is_likely_although_unproven(small_field):
+    ranking, later = small_field
+    assert {"Length", "Sand"} - set(ranking.consensus.query("verdict == 'driver'").index)
+    assert r2_score(later["Oil"], ranking.predict(later)["mean"]) > 0.4
+
+
+def test_an_input_that_is_no_driver_may_be_left_out(small_field):
+    ranking, later = small_field
+    drivers = list(ranking.consensus.query("verdict == 'driver'").index)
+    blank = later[[*drivers, "Well"]].reindex(columns=later.columns)
+    forecast = ranking.predict(later[[*drivers, "Well"]])
+    pd.testing.assert_frame_equal(forecast, ranking.predict(blank))
+    assert forecast["warning"].str.contains("is blank").all()
+
+
+def test_noise_is_forecast_as_its_mean():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 9))).add_prefix("x")
+    forecast = rank(table, "x0", metrics=["pearson"]).predict(table)
+    np.testing.assert_allclose(forecast["mean"], table["x0"].mean(), atol=0.01)
+
+
+def test_a_benchmark_takes_no_property_of_the_rock_for_a_design(made_field):
+    ranking = rank(made_field.table, "Oil", metrics=["pearson"])
+    (note,) = ranking.benchmark("Operator").attrs["notes"]
+    assert ranking.consensus.at["Pay", "verdict"] == "driver"
+    assert [name for name in sorted(fields.DRIVERS) if name in note] == list(fields.LEVERS)
