@@ -23,7 +23,7 @@ from ranking_ops.response import Response
 from ranking_ops.values import Table
 
 Rows = Annotated[int, Field(ge=100)]
-MATRIX_POINTS = 10_000_000
+MATRIX_POINTS = 4_000_000
 """Pairs times rows that the matrix may cost, unless `max_features` says otherwise."""
 
 
@@ -106,7 +106,7 @@ def information_matrix(
     response_information: Relevance,
     *,
     seed: int,
-    max_rows: Rows = 5_000,
+    max_rows: Rows = 2_000,
     max_features: Annotated[int, Field(ge=2)] | None = None,
 ) -> InformationMatrix:
     """Mutual information of each pair of columns in nats, on the rows where both were measured.

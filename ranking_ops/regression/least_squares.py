@@ -78,7 +78,8 @@ class Whitened:
             whitened.append((self.whitener @ raw).toarray() if is_label else self.whitener @ raw)
             rows = LEVEL_ROWS if is_label else ROUNDING * len(self.y)
             self.penalties = np.r_[self.penalties, [rows * self.row_weight] * columns.shape[1]]
-        block = np.hstack(whitened)
+        block = np.empty((len(self.y), sum(part.shape[1] for part in whitened)), order="F")
+        np.concatenate(whitened, axis=1, out=block)
         across = np.vstack([earlier.T @ block for earlier in self.blocks])
         self.gram = np.block([[self.gram, across], [across.T, block.T @ block]])
         self.moments = np.r_[self.moments, block.T @ self.y]
