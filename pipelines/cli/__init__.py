@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 import warnings
 from io import TextIOWrapper
@@ -39,6 +40,8 @@ def main(arguments: list[str] | None = None) -> None:
     # Loading the libraries makes a million objects that stay, and sweeping them takes a second.
     gc.set_threshold(YOUNG_OBJECTS)
     atexit.register(gc.freeze)
+    # Steps keep the linear algebra on one thread, and its idle threads spin as they start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A column's name may not fit the terminal's encoding.
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -61,6 +61,7 @@ def compare(
 ) -> None:
     """Say what changed between two runs of a study."""
     from pipelines.cli import show
+    from pipelines.cli.summary import without_steady_columns
     from pipelines.past import stored
     from ranking_ops.change import Change
     from ranking_ops.change import compare as changes_between
@@ -68,7 +69,8 @@ def compare(
     name = stored.name_of(study, part)
     earlier, later = (stored.ranking_of(stored.find(name, run)) for run in (before, after))
     change = changes_between(earlier, later)
-    shown = change[["kind", "material", "message"]] if output is opt.Format.table else change
+    news = without_steady_columns(change)[["kind", "material", "message"]]
+    shown = news if output is opt.Format.table else change
     show.table(shown, output, "changes", Change.of(change).headline)
 
 

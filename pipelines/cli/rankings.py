@@ -28,7 +28,7 @@ def rank(
     out: opt.Folder = None,
 ) -> None:
     """Rank one table's features now, and keep no history."""
-    from pipelines.cli import show
+    from pipelines.cli import summary
 
     settings = opt.settings_from(
         assignments,
@@ -42,7 +42,7 @@ def rank(
     )
     check_folder(out)
     result = _ranked(table, response, settings)
-    show.ranking(result, output)
+    summary.ranking(result, output)
     if out:
         with progress("Writing the report"):
             result.save(out)

@@ -104,7 +104,7 @@ def run(
     out: opt.Folder = None,
 ) -> None:
     """A tracked run: Dagster, the store, MLflow and the report."""
-    from pipelines.cli import show
+    from pipelines.cli import summary
     from pipelines.past import stored
     from pipelines.runs import freshness, publish, studies
     from pipelines.runs.launch import Launch
@@ -120,7 +120,7 @@ def run(
     if not launch.started:
         tell(f"{freshness.unchanged_since(record)}. This is its result; --force runs it again.")
     result = stored.ranking_of(record)
-    show.ranking(result, output, stored.side_by_side(record) if record.parts else None)
+    summary.ranking(result, output, stored.side_by_side(record) if record.parts else None)
     _point_to(record)
     if out:
         result.provenance["history"] = stored.history_up_to(record)

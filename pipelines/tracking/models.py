@@ -68,7 +68,7 @@ def save(model: Any, folder: Path, code: Path, described: Model, signature: Mode
         mlflow_model=described,
         serialization_format="cloudpickle",
         signature=signature,
-        pip_requirements=packaging.requirements(),
+        pip_requirements=[*packaging.requirements()],
     )
 
 

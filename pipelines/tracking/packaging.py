@@ -4,6 +4,7 @@ import pickle
 import re
 import zlib
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import requires, version
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,7 @@ class _Inflated:
         return zlib.decompress, (self.content,)
 
 
+@cache
 def requirements() -> list[str]:
     """Never ranking-ops itself: on a public index, that name is a stranger's to take."""
     always = (line for line in requires("ranking-ops") or [] if "extra ==" not in line)

@@ -9,6 +9,7 @@ from ranking_ops.explain.labels import GAP, label
 from ranking_ops.prepare.analysis import RowLabels
 from ranking_ops.prepare.encoding import is_category
 from ranking_ops.results import Results
+from ranking_ops.sources.frames import as_text
 from ranking_ops.values import Fitted, Skipped
 
 ROWS = 100
@@ -83,6 +84,12 @@ def _find(results: Results, well_id: object) -> tuple[str, pd.Index]:
             f"{column or 'Row'} {str(well_id)!r} is in the table but was not used: a filter, a "
             "missing response or a gap removed it. The ranking's notes say which applied."
         )
+    # The report's search finds a well by any of its names and numbers.
+    roles = results["column_roles"]["role"]
+    for other in roles.index[roles == "id"]:
+        found = ids[_matches(as_text(results["clean_table"][other][ids.index]), well_id)]
+        if found.nunique() == 1:
+            return found.iloc[0], ids.index[ids == found.iloc[0]]
     known = ids if column else labels.get("group", ids)
     what = column or ("row number or group" if "group" in labels else "row number")
     raise unknown(what, str(well_id), known.dropna().unique()[:SUGGESTED_FROM])

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-import pandas as pd
 from markupsafe import Markup
 
 from ranking_ops.change import Change
@@ -35,8 +34,8 @@ def news(run: ReportedRun) -> News | None:
         check = run.results.typed("forecast_check", ForecastCheck)
         lines += _against_the_forecast(run, check)
         is_alarming |= not check.is_sound
+    lines += advice(run)
     if (levers := run.results.get("lever_changes")) is not None and len(levers):
-        lines += _advice(run, levers[levers["advice_changed"]])
         is_alarming |= bool(levers["advice_changed"].any())
     if is_drift.any():
         lines.append(f"Values have shifted in {listed(material['subject'][is_drift])}.")
@@ -75,9 +74,11 @@ def _against_the_forecast(run: ReportedRun, check: ForecastCheck) -> list[str]:
     return [result + doubt, Markup("Worst misses: {}.").format(misses)]
 
 
-def _advice(run: ReportedRun, changed: pd.DataFrame) -> list[str]:
+def advice(run: ReportedRun) -> list[str]:
+    if (levers := run.results.get("lever_changes")) is None or levers.empty:
+        return []
     return [
         f"The advice on {name} has changed: its effect was {signed(run, lever['change_before'])}, "
         f"and is now {signed(run, lever['change'])}."
-        for name, lever in changed.iterrows()
+        for name, lever in levers[levers["advice_changed"]].iterrows()
     ] or ["No advice has changed."]

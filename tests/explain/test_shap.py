@@ -115,6 +115,12 @@ def test_explain_tells_an_unknown_id_from_a_dropped_row(ranking):
         ranking.explain("W-7")
 
 
+def test_a_well_is_found_by_any_of_its_ids(field):
+    table = field[["Well", "Length", "Oil"]].assign(API=[f"33-053-{n:05}" for n in range(200)])
+    ranking = rank(table, "Oil", id="API")
+    assert ranking.explain("w-12").attrs["id"] == "33-053-00012"
+
+
 def test_an_id_with_many_rows_gets_their_mean(field):
     table = field[["Length", "Brittle", "Oil"]].assign(Well=[f"W-{n % 20}" for n in range(200)])
     ranking = rank(table, "Oil", id="Well")

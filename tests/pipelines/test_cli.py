@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from pipelines import open_run
-from pipelines.cli import formats
+from pipelines.cli import formats, show
 from pipelines.cli.options import settings_from
 from pipelines.runs import studies
 from pipelines.store import tables
@@ -57,6 +57,16 @@ def test_users_text_stays_text(project, cli):
         io.StringIO(cli("rank", project.source, "-r", "Oil", "--format", "csv").out)
     )
     assert "'=1+1" in [row["feature"] for row in rows]
+
+
+def test_a_long_table_is_printed_whole_and_aligned(capsys):
+    names = ["[red]\x1b", *"x" * show.LONG]
+    show.grid(pd.DataFrame({"id": names, "mean": [12345.6] + [1.5] * show.LONG}))
+    assert capsys.readouterr().out.splitlines() == [
+        " id            mean",
+        " [red]\\x1b   12,346",
+        *[" x              1.5"] * show.LONG,
+    ]
 
 
 def test_json_has_no_nan_or_infinity():
@@ -129,6 +139,7 @@ def test_compare_names_the_new_driver(tracked, cli):
     found = strict_json(cli("compare", "wells", old.short_id, new.run, "--format", "json").out)
     assert "Length" in [row["subject"] for row in found["changes"] if row["material"]]
     assert cli("compare", "wells", "latest", "latest").out.startswith("No material change")
+    assert "no drift" not in cli("compare", "wells").out
     assert cli("compare", "wells", "zzz").status == 2
 
 
