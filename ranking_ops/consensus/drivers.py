@@ -1,5 +1,6 @@
 """Which features matter beyond what rows share, and beyond the other drivers."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -18,7 +19,7 @@ from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.regression.account import Account, Accountant
 from ranking_ops.regression.least_squares import Evidence
 from ranking_ops.regression.maps import likeness_to_neighbours, with_design_map
-from ranking_ops.regression.search import Search
+from ranking_ops.regression.search import Rules, Search
 from ranking_ops.regression.terms import Basis, Term
 from ranking_ops.response import Response
 from ranking_ops.survival.model import refuted
@@ -90,13 +91,14 @@ def driver_tests(
         credence = {at: inclusion[at] ** (3 * model_skill.at["spline", "weight"]) for at in tested}
         likely = [Term.of("line", at) for at in numbers if inclusion[at] > 0.5]
         account = account.with_terms([*account.terms, *likely])
-    held = encoder.positions([row_sharing.area])
-    account = _search(accountant, account, level * signal, credence, held)
+    family, held = votes["family"], encoder.positions([row_sharing.area])
+    rules = Rules(level * signal, credence, family[encoder.names].tolist(), held)
+    account = _search(accountant, account, rules)
     if (noise := _share_of_noise(account, model_skill)) < MOSTLY_MISFIT:
         # Misfit is not random, so other features follow it more often than a p-value allows for.
-        account = _search(accountant, account, level * signal * noise, credence, held)
+        account = _search(accountant, account, replace(rules, level=rules.level * noise))
 
-    table = _table(account, encoder.names).reindex(votes.index)
+    table = _table(account, rules, encoder.names).reindex(votes.index)
     if not isinstance(lives, Skipped):
         is_found = table.index.isin(np.take(encoder.names, account.drivers))
         suspects = table.index[is_found | (table["p_value"] < SUSPECTED)]
@@ -104,7 +106,7 @@ def driver_tests(
         gone = encoder.positions(failing)
         terms = [term for term in account.terms if term.features.isdisjoint(gone)]
         account = accountant.refit(account.with_terms(terms))
-        table = _table(account, encoder.names).reindex(votes.index)
+        table = _table(account, rules, encoder.names).reindex(votes.index)
         table.update(pd.DataFrame({"p_value": failing, "importance": 0.0}, dtype=float))
     table["is_driver"] = table.index.isin(np.take(encoder.names, account.drivers))
     table["is_mapped"] = pd.Series(likeness_to_neighbours(account) > MAPPED, encoder.names)
@@ -114,7 +116,6 @@ def driver_tests(
         is_clear = location.p_value < level / 5 and location.importance > LEAST_LOCATION
         table.loc[coordinates, "is_driver"] = signal and is_clear
     # A twin that the tests put in its leader's place now stands for the family.
-    family = votes["family"]
     standing = {family[name]: name for name in table.index[table["is_driver"]][::-1]}
     regression = Regression.of(account, design)
     return Fitted(table.assign(family=family.replace(standing)), [], regression)
@@ -128,32 +129,24 @@ def _share_of_noise(account: Account, model_skill: pd.DataFrame) -> float:
     return max(1 - model_skill.at["blend", "skill"], 0) / left + LEAST_NOISE_SHARE
 
 
-def _search(
-    accountant: Accountant,
-    account: Account,
-    level: float,
-    credence: dict[int, float],
-    held: list[int],
-) -> Account:
+def _search(accountant: Accountant, account: Account, rules: Rules) -> Account:
     """Choose the drivers, estimate again what rows share beyond them, and choose once more."""
-    account = account.with_terms(_searcher(account, level, credence, held).run())
+    account = account.with_terms(_searcher(account, rules).run())
     if not account.variances:
         return accountant.refit(account)
     if "pad" in account.shared:
         account = with_design_map(accountant, account)
     account = accountant.refit(account)
-    return account.with_terms(_searcher(account, level, credence, held).run())
+    return account.with_terms(_searcher(account, rules).run())
 
 
-def _searcher(
-    account: Account, level: float, credence: dict[int, float], held: list[int]
-) -> Search:
+def _searcher(account: Account, rules: Rules) -> Search:
     mapped = np.flatnonzero(likeness_to_neighbours(account) > MAPPED).tolist()
-    return Search(account.whitened, level, account.terms, credence, mapped, held)
+    return Search(account.whitened, account.terms, rules, mapped)
 
 
-def _table(account: Account, names: list[str]) -> pd.DataFrame:
-    search, shares = _searcher(account, 0, {}, []), Shares(account)
+def _table(account: Account, rules: Rules, names: list[str]) -> pd.DataFrame:
+    search, shares = _searcher(account, rules), Shares(account)
     found: dict[int, Evidence] = search.evidence([f for f in search.own if f not in search.drivers])
     found |= {driver: search.evidence([driver])[driver] for driver in search.drivers}
     rows = {names[at]: shares.gain(at, evidence) for at, evidence in found.items()}

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from scipy.special import fdtrc
 
 from ranking_ops.cluster_robust import sandwich_variance
-from ranking_ops.regression.terms import Basis, Encoded, Term
+from ranking_ops.regression.terms import Basis, Encoded, Term, features_in
 
 ROUNDING = 1e-9
 LEVEL_ROWS = 0.5
@@ -114,6 +114,10 @@ class Fit:
         """Times its transpose, this is the coefficients' covariance for noise of variance 1."""
         self.coefficients = self.root @ (self.root.T @ whitened.moments[self.at])
         self.freedom = max(len(whitened.y) - len(gram), 1)
+
+    @cached_property
+    def features(self) -> list[int]:
+        return features_in(self.terms)
 
     @cached_property
     def residuals(self) -> NDArray:

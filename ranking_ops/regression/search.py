@@ -27,7 +27,21 @@ MOST_PAIRS = 12
 LEAST_OF_VARIANCE = 0.001
 LEAST_OF_NOISE = 0.002
 LEAST_INDIRECT = 0.04
-"""Of the noise, for a pair or a blank. Real tables hold many faint ones that mean nothing."""
+"""Of the noise, for a pair, a blank, or the difference between a driver and its near copy. Real
+tables hold many faint ones that mean nothing."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a feature must show to be a driver. Features go by their positions."""
+
+    level: float
+    credence: Mapping[int, float]
+    """The share of the level that each feature gets, which is at most 1."""
+    family: Sequence[object]
+    """Near copies have the same one."""
+    held: Collection[int] = ()
+    """Features that stay in while the others are chosen, and are judged only at the end."""
 
 
 @dataclass
@@ -35,14 +49,10 @@ class Search:
     """Stepwise selection with Holm's correction. It changes `terms` as it goes."""
 
     whitened: Whitened
-    level: float
     terms: list[Term]
-    credence: Mapping[int, float]
-    """By feature, the share of the level that it gets, which is at most 1."""
+    rules: Rules
     mapped: Collection[int] = ()
     """Effects vary from place to place, so any smooth map would pass in a pair. These may not."""
-    held: Collection[int] = ()
-    """Features that stay in while the others are chosen, and are judged only at the end."""
 
     def __post_init__(self) -> None:
         self.own = self.whitened.data.basis.by_feature
@@ -61,26 +71,28 @@ class Search:
         return features_in(self.terms)
 
     def run(self) -> list[Term]:
-        if not self.level:
+        if not self.rules.level:
             return []
-        self._admit([self.own[f]["levels"] for f in self.held if "levels" in self.own.get(f, {})])
+        self._admit(
+            [self.own[f]["levels"] for f in self.rules.held if "levels" in self.own.get(f, {})]
+        )
         for _ in range(ROUNDS):
             before = set(self.terms)
             while self._refine() or self._add():
                 pass
             grown = set(self.terms)
             self._swap()
-            self._drop(sparing=self.held)
+            self._drop(sparing=self.rules.held)
             if set(self.terms) in (before, grown):
                 break
-        if self.held:
+        if self.rules.held:
             self._drop(sparing=())
         return self.terms
 
     def evidence(self, features: Sequence[int]) -> dict[int, Evidence]:
         """For each of some features, its best shape given the drivers that are not among them."""
         fit = Fit(self.whitened, [t for t in self.terms if t.features.isdisjoint(features)])
-        pairs = self._pairs(fit, features, features_in(fit.terms))
+        pairs = self._pairs(fit, features, fit.features)
         found = {feature: list(self._tests(fit, feature, pairs)) for feature in features}
         return {
             feature: _best(shapes)._replace(merit=max((e.merit for e in shapes), default=-np.inf))
@@ -96,7 +108,7 @@ class Search:
         """For each feature: whether it passes, its merit with its credence, and the evidence."""
         judged = {}
         for feature, evidence in self.evidence(features).items():
-            credence = self.credence[feature]
+            credence = self.rules.credence[feature]
             merit = round(evidence.merit + 2 * np.log(credence), 3)
             judged[feature] = self._passes(evidence, hypotheses / credence), merit, evidence
         return judged
@@ -108,15 +120,17 @@ class Search:
         return None if best is None else (best, passing[best][2])
 
     def _tests(self, fit: Fit, feature: int, pairs: Pairs) -> Iterator[Evidence]:
-        own = self.own[feature]
+        own, family = self.own[feature], self.rules.family
+        has_twin = any(family[driver] == family[feature] for driver in fit.features)
         for kinds, share in SHAPES.items():
             if kinds[-1] in own:
-                yield _tested(fit, [own[kind] for kind in kinds if kind in own], 1 / share)
+                terms = [own[kind] for kind in kinds if kind in own]
+                yield _tested(fit, terms, 1 / share, is_indirect=has_twin)
         for pair, tried in pairs.best(feature):
             yield _tested(fit, [own.get("line") or own["levels"], pair], tried / IN_PAIRS)
 
     def _passes(self, evidence: Evidence, hypotheses: float) -> bool:
-        if evidence.p_value * max(hypotheses, 1) >= self.level:
+        if evidence.p_value * max(hypotheses, 1) >= self.rules.level:
             return False
         y, noise = self.whitened.data.y, self.fit.noise
         # Whitening makes the noise about 1 where it is measured on rows that share nothing.
@@ -132,7 +146,7 @@ class Search:
             return True
         fit = self.fit
         for pair, tried in self._pairs(fit, rest, rest).best():
-            credence = min(self.credence[feature] for feature in pair.features)
+            credence = min(self.rules.credence[feature] for feature in pair.features)
             if self._passes(_tested(fit, [pair], tried / IN_PAIRS), 1 / credence):
                 self._admit([pair])
                 return True
@@ -140,7 +154,7 @@ class Search:
 
     def _swap(self) -> None:
         """Give a driver's place to a feature that fills it better, as a driver does its proxy's."""
-        for driver in (d for d in self.drivers if d in self.drivers and d not in self.held):
+        for driver in (d for d in self.drivers if d in self.drivers and d not in self.rules.held):
             leader = self._leader([f for f in self.own if f == driver or f not in self.drivers])
             if leader and leader[0] != driver:
                 self._remove(driver)
@@ -197,10 +211,10 @@ def clear_lines(whitened: Whitened, lines: list[Term], least_t: float = 3.0) -> 
     return lines
 
 
-def _tested(fit: Fit, terms: list[Term], tests: float) -> Evidence:
+def _tested(fit: Fit, terms: list[Term], tests: float, *, is_indirect: bool = False) -> Evidence:
     """The evidence for these terms as one of so many tests, or none if the effect is too small."""
     evidence = fit.test(terms)
-    least = LEAST_INDIRECT if terms[-1].kind in ("pair", "blank") else LEAST_OF_NOISE
+    least = LEAST_INDIRECT if is_indirect or terms[-1].kind in ("pair", "blank") else LEAST_OF_NOISE
     is_small = evidence.statistic < least * len(fit.residuals) and evidence.p_value < SHAPE_LEVEL
     p_value = max(evidence.p_value * tests, SHAPE_LEVEL * tests * is_small)
     merit = -np.inf if is_small else evidence.merit - 2 * np.log(tests)

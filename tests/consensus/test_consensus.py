@@ -148,3 +148,12 @@ def test_dimensionality_has_the_closed_forms(planted_ranking):
     row = planted_ranking["dimensionality"].loc["recommended"]
     expected = [4, 0.8**3, np.pi / 6]
     assert list(row[["log10_rows_needed", "coverage", "sphere_share"]]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("difference", "count"), [(0.1, 1), (0.5, 2)])
+def test_a_near_copy_drives_only_if_its_difference_matters(difference, count):
+    # The difference is significant in both tables, and is 1% or 25% of the noise.
+    depth, apart, other, noise = np.random.default_rng(0).normal(size=(4, 4000))
+    frame = pd.DataFrame({"depth": depth, "deepest": depth + 0.15 * apart, "other": other})
+    ranking = rank(frame.assign(y=depth + difference * apart + noise), "y")
+    assert len(drivers(ranking)) == count
