@@ -9,6 +9,7 @@ FIELD_KM = 40
 LOAN_DRIVERS = ("LatePayments", "Utilization", "Income", "Housing")
 PUMP_DRIVERS = ("StrokesPerMinute", "Sand", "Rod")
 MONTHS_OF_THE_YOUNGEST = 6
+MONTHS_LATER = 6
 
 
 def wells(rows: int = 400, seed: int = 0) -> pd.DataFrame:
@@ -114,7 +115,8 @@ def field(rows: int = 400, seed: int = 0) -> dict[str, pd.DataFrame]:
     """The same wells as a company holds them: `headers`, `completions` and `monthly` volumes.
 
     Each table spells the API number its own way, and completions have a row for each stage. Some
-    months are shut in, and the youngest wells have not yet produced for a year.
+    months are shut in, and the youngest wells have not yet produced for a year. `monthly_later` is
+    the same file half a year on, for trying a refresh.
     """
     table, rng = wells(rows, seed), np.random.default_rng([seed, 1])
     api = pd.Series([f"05-123-{40001 + number}" for number in range(rows)])
@@ -134,7 +136,7 @@ def field(rows: int = 400, seed: int = 0) -> dict[str, pd.DataFrame]:
     }
 
     first = table["SpudDate"].to_numpy("datetime64[M]") + rng.integers(3, 9, rows).astype("m8[M]")
-    ages = (first.max() - first).astype(int) + MONTHS_OF_THE_YOUNGEST
+    ages = (first.max() - first).astype(int) + MONTHS_OF_THE_YOUNGEST + MONTHS_LATER
     well = table.index.repeat(ages)
     month = pd.Series(well).groupby(well).cumcount().to_numpy()
     is_open = (month == 0) | (rng.random(len(well)) > 0.03)
@@ -147,10 +149,13 @@ def field(rows: int = 400, seed: int = 0) -> dict[str, pd.DataFrame]:
         "Oil": oil.round(),
         "Gas": (oil * rng.lognormal(0.7, 0.2, rows)[well]).round(),
     }
+    later = pd.DataFrame(monthly).sort_values(["Month", "API"], ignore_index=True)
+    today = later["Month"].max() - pd.DateOffset(months=MONTHS_LATER)
     return {
         "headers": headers,
         "completions": pd.DataFrame(completions).reset_index(drop=True),
-        "monthly": pd.DataFrame(monthly).sort_values(["Month", "API"], ignore_index=True),
+        "monthly": later[later["Month"] <= today],
+        "monthly_later": later,
     }
 
 

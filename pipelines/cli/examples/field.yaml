@@ -1,8 +1,10 @@
 # Synthetic shale wells as a company holds them: well headers, a row for each frac stage, and
-# monthly volumes. `ranking-ops example --name field` writes all four files.
+# monthly volumes. `ranking-ops example --name field` writes them. To try a refresh, copy
+# field_monthly_later.csv over field_monthly.csv.
 #
 # The true drivers are LateralLength, Porosity, proppant per foot, WellSpacing and Brittleness.
 source: field_headers.csv
+id: Well
 join:
   - source: field_completions.csv
     key: {API: API No}
