@@ -41,8 +41,10 @@ def predict(
         headline = f"What the change adds to {subject} in a well, with its 90% interval."
         show.table(gain, output, "changes", " ".join([headline, *gain.attrs["notes"]]))
         return
-    forecast = result.predict(planned).reset_index(drop=True)
-    forecast.insert(0, "id", result.fitted("forecast", Forecaster).coding.preparation.ids(planned))
+    preparation = result.fitted("forecast", Forecaster).coding.preparation
+    wells = preparation.read(planned)
+    forecast = result.predict(wells)
+    forecast.insert(0, "id", preparation.ids(wells))
     meaning = " P10 is the low value: one well in ten makes less." * ("p10" in forecast)
     if result.verdict["verdict"] != "usable":
         tell(result.verdict["reason"])

@@ -23,7 +23,7 @@ from ranking_ops.settings import Settings
 from ranking_ops.sources.spelling import counted
 
 REDEFINE_THE_RESPONSE = ("response", "per", "task", "event")
-COUNTED_ROWS = ("rows_added", "rows_removed", "rows_revised")
+COUNTED_ROWS = ("rows_answered", "rows_added", "rows_removed", "rows_revised")
 COUNTED_KINDS = {
     "columns_added": "column_added",
     "columns_removed": "column_removed",
@@ -31,6 +31,7 @@ COUNTED_KINDS = {
     "unit_jumps": "units",
 }
 MINOR_CHANGES = {
+    "rows_answered": ("row", "with a new response"),
     "rows_added": ("row", "added"),
     "rows_removed": ("row", "removed"),
     "rows_revised": ("row", "revised"),
@@ -86,7 +87,7 @@ def _table(
         *(Item("column_renamed", b, False, f"{a} is now {b}.", a, b) for a, b in names.items()),
         *column_changes(old, new, match),
         *newly_answered(old, new, match, response.name, settings["history"]),
-        *row_changes(old, new, match),
+        *row_changes(old, new, match, response.name),
         *rank_changes(old, new, match),
         *effect_changes(new, analysis, response, match),
         *verdict_changes(old, new),

@@ -104,10 +104,7 @@ def newly_answered(
     old: RunTables, new: RunTables, match: Match, response: str, history: dict[str, Any] | None
 ) -> Iterator[Item]:
     """The rows that had no response and now have one, as wells do that reach 12 months."""
-    if response not in old.table:
-        return
-    had, has = (run.table[response].notna().to_numpy() for run in (old, new))
-    if not len(rows := match.after[~had[match.before] & has[match.after]]):
+    if not len(rows := match.after[_filled_in(old, new, match, response)]):
         return
     sums = product(history["sum"], history["months"]) if history else ()
     months = next((m for volume, m in sums if matching(sum_name(volume, m), [response])), None)
@@ -118,7 +115,15 @@ def newly_answered(
     yield Item("rows_answered", "rows", False, message, size=len(rows))
 
 
-def row_changes(old: RunTables, new: RunTables, match: Match) -> Iterator[Item]:
+def _filled_in(old: RunTables, new: RunTables, match: Match, name: str) -> NDArray:
+    """Which pairs of rows had a gap in this column, and now have a value."""
+    if name not in old.table:
+        return np.zeros(len(match.after), bool)
+    had, has = (run.table[name].notna().to_numpy() for run in (old, new))
+    return ~had[match.before] & has[match.after]
+
+
+def row_changes(old: RunTables, new: RunTables, match: Match, response: str) -> Iterator[Item]:
     """Added and revised rows matter only through their effects. Losing many matters in itself."""
     sizes = f"{len(old.table):,}", f"{len(new.table):,}"
 
@@ -139,6 +144,12 @@ def row_changes(old: RunTables, new: RunTables, match: Match) -> Iterator[Item]:
     if len(match.removed):
         are_many = len(match.removed) > MATERIAL_LOSS * len(old.table)
         yield item("removed", old, match.removed, are_many)
-    if match.revised:
-        rows = match.after[np.unique(np.concatenate(list(match.revised.values())))]
-        yield item("revised", new, rows, where=f" in {listed(match.revised)}")
+    # What arrives together with a row's response is no revision.
+    is_answered, revised = _filled_in(old, new, match, response), {}
+    for name, pairs in match.revised.items():
+        has_arrived = (is_answered & _filled_in(old, new, match, name))[pairs]
+        if not has_arrived.all():
+            revised[name] = pairs[~has_arrived]
+    if revised:
+        rows = match.after[np.unique(np.concatenate(list(revised.values())))]
+        yield item("revised", new, rows, where=f" in {listed(revised)}")

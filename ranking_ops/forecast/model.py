@@ -167,7 +167,7 @@ def _held_out(
     shape = account.data.y.shape
     scores, variance = np.empty((1 + len(by_fold[0].others), *shape)), np.ones(shape[0])
     for design, members in zip(designs.folds, by_fold, strict=True):
-        test, located = design.held_out, 0.0
+        test, located = design.held_out, np.zeros(())
         if surface := members.surface:
             located, unknown = surface.at(account.shared[["east", "north"]].to_numpy()[test])
             variance[test] = unknown + account.noise

@@ -71,7 +71,7 @@ class Mixer:
     def __call__(self, y: NDArray) -> NDArray:
         if y.shape[1] == 1:
             return y[:, 0]
-        at_random = _unit(self.rng.normal(size=y.shape[1]))
+        at_random = _unit(self.rng.normal(size=y.shape[1:]))
         # One step of the power method, towards the outputs' leading covariance with the shapes.
         predictable = _unit(y.T @ (self.shapes @ (self.shapes.T @ (y @ at_random))))
         return without_rounding_error(y @ _unit(2 * predictable + at_random))

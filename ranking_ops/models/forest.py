@@ -74,7 +74,9 @@ def grow_forest(sample: Sample, trees: int, leaves: int, feature_share: float, s
     }  # fmt: skip
     booster, mix = new_booster(x, y[:, 0], options), Mixer(x, rng)
     grown = [bag for bag in bags if add_tree(booster, mix(y), bag)] if can_split(x) else []
-    leaves_by_tree = booster.predict(x, pred_leaf=True, num_threads=1).T if grown else []
+    leaves_by_tree = np.transpose(
+        booster.predict(x, pred_leaf=True, num_threads=1) if grown else []
+    )
     values, out_of_bag = [np.empty((0, y.shape[1]))], np.zeros(y.shape)
     for bag, leaf in zip(grown, np.reshape(leaves_by_tree, (-1, len(x))), strict=True):
         values.append(leaf_means(leaf, y, bag))

@@ -22,6 +22,8 @@ LEAST_ROWS = 30
 MOST_PREDICTORS = 12
 COMMON_LEVELS = 4
 MOST_TESTED = 10
+BEYOND_CHANCE = 3.3
+"""In standard errors, which is once in a thousand."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,9 @@ class Leak:
 
 def strength(x: ArrayLike, y: ArrayLike) -> float:
     """The size of Pearson's r where both are measured, or 0 if either is constant there."""
-    pairs = np.column_stack([x, y]).astype(float)
-    pairs = pairs[np.isfinite(pairs).all(axis=1)]
-    return abs(np.corrcoef(pairs.T)[0, 1]) if len(pairs) and np.ptp(pairs, axis=0).all() else 0.0
+    pairs = np.array([x, y], float)
+    pairs = pairs.compress(np.isfinite(pairs).all(axis=0), axis=1)
+    return abs(np.corrcoef(pairs)[0, 1]) if pairs.size and np.ptp(pairs, axis=1).all() else 0.0
 
 
 def fitted(x: ArrayLike, y: pd.Series) -> pd.Series:
@@ -85,11 +87,25 @@ def echoes(
         reason = f"it follows the response closely (rank correlation {closeness:.3f}), and "
         if comes_after:
             others.pop(name, None)
-            # A driver seen beside another outcome shows the same pattern, but less closely.
-            is_proven = closeness >= VERY_CLOSE and not words.INPUTS & set(words.words(name))
+            is_input = words.INPUTS & set(words.words(name))
+            is_proven = closeness >= VERY_CLOSE and not is_input and not _may_be_outcomes(z, y)
             yield Leak(name, reason + "seems to be worked out from it", is_proven)
         elif closeness >= VERY_CLOSE:
             yield Leak(name, reason + "nothing shows that it is an input", is_proven=False)
+
+
+def _may_be_outcomes(z: pd.DataFrame, y: pd.Series) -> bool:
+    """Whether the evidence may run the other way, as it does for a driver beside other outcomes.
+
+    That takes a column that follows the response closely. It is an input if it trades off against
+    another: at one response, more of the one means less of the other.
+    """
+    closest = max(z, key=lambda part: strength(z[part], y))
+    if strength(z[closest], y) < CLOSE:
+        return False
+    rising = z * np.sign((y - y.mean()) @ z)
+    left = rising.apply(lambda part: part - fitted(np.vander(y, 4)[:, :-1], part))
+    return not left.corr()[closest].min() * np.sqrt(len(y)) < -BEYOND_CHANCE
 
 
 def _gain(target: pd.Series, given: pd.Series, added: ArrayLike) -> float:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ranking_ops import words
 from ranking_ops.prepare.columns import is_whole, kind_of, spread_out
+from ranking_ops.prepare.echoes import BEYOND_CHANCE, strength
 
 NEARLY_UNIQUE = 0.9
 ONE_TO_A_ROW = 0.6
@@ -16,6 +17,7 @@ FEWEST_THINGS = 8
 MOST_HOLDINGS = 500
 JUDGED_ROWS = 20_000
 _NAMING = words.KEYS | words.NUMBERINGS | words.LABELS
+_COUNTING = _NAMING | words.ROWS | {"unnamed", "i", "n"}
 _MEASURES = words.AXES | words.AMOUNTS - {"n", "num", "number"}
 
 
@@ -32,13 +34,13 @@ class Identifier:
 
 
 def identify(
-    name: str, column: pd.Series, unfiltered: pd.Series, is_index: bool
+    name: str, column: pd.Series, unfiltered: pd.Series, is_index: bool, response: pd.Series
 ) -> Identifier | None:
     """Why the column is an id, or None. `unfiltered` is the column before any row was dropped."""
     is_text, said = kind_of(column) == "category", words.letters(name)
     if not (is_index or is_text or is_whole(column)) or not column.count():
         return None
-    counts = column.value_counts().to_numpy()
+    counts = column.value_counts(sort=False).to_numpy()
     distinct, rows = len(counts), int(counts.sum())
     subject = _names_subject(said, column, distinct)
     if is_index:
@@ -50,6 +52,8 @@ def identify(
     elif is_text and distinct > 6 and (counts == 1).sum() > rows / 2:
         reason = f"it is text with {distinct:,} different values in {rows:,} rows"
     elif not is_text and distinct > rows / 2 and _is_counter(name, unfiltered):
+        if _is_ranking(said, column, response):
+            return None
         reason = "it numbers the rows"
     elif not is_text and distinct == rows and _is_long_code(name, column):
         reason = "it holds a long code that is different in every row"
@@ -112,6 +116,15 @@ def _is_counter(name: str, column: pd.Series) -> bool:
     starts_a_count = low in (0, 1, 101, 1001, 10_001) or low >= 100_000
     is_dense = starts_a_count and high - low < 1.05 * rows and column.nunique() >= 0.98 * rows
     return bool(is_dense or said == ("unnamed",))
+
+
+def _is_ranking(said: tuple[str, ...], column: pd.Series, response: pd.Series) -> bool:
+    """Places from 1 to n, out of the rows' order, that go with the response as no counter would."""
+    values = column.dropna()
+    is_in_order = values.is_monotonic_increasing or values.is_monotonic_decreasing
+    if is_in_order or values.min() > 1 or _COUNTING.issuperset(said):
+        return False
+    return strength(column, response.rank()) * np.sqrt(response.count()) > BEYOND_CHANCE
 
 
 def _is_long_code(name: str, column: pd.Series) -> bool:

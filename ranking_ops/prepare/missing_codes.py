@@ -37,7 +37,8 @@ def are_codes(column: pd.Series, codes: Codes) -> NDArray:
     numbers = np.asarray(pd.to_numeric(codes, errors="coerce"), float)
     if kind_of(column) == "number":
         return np.isinf(column.to_numpy()) | np.isin(column.to_numpy(), numbers)
-    return column.isin([*map(str, codes), *as_text(pd.Series(numbers)).dropna()]).to_numpy()
+    texts = as_text(pd.Series(numbers)).dropna() if codes else []
+    return column.isin([*map(str, codes), *texts]).to_numpy()
 
 
 def usual_codes(column: pd.Series) -> Codes:

@@ -26,7 +26,7 @@ def other_outcomes(
 ) -> dict[str, Leak]:
     """The columns that are outcomes, or may be. The response has no gaps."""
     y = pd.factorize(response)[0] if are_classes else response.to_numpy(float)
-    leaks, closeness = {}, {}
+    leaks, closeness, ranks = {}, {}, average_ranks(y)
     for name, column in columns.items():
         kin, reason = kinship(name, str(response.name), are_wells), None
         if kin is Kinship.STATUS:
@@ -34,7 +34,7 @@ def other_outcomes(
         elif kind_of(column) != "date" and are_classes:
             reason = _beside_classes(column, y, kin)
         elif kind_of(column) != "date":
-            reason, closeness[name] = _beside_amounts(column, y, kin)
+            reason, closeness[name] = _beside_amounts(column, y, ranks, kin)
         if reason:
             leaks[name] = Leak(name, reason)
     if are_classes:
@@ -47,7 +47,9 @@ def other_outcomes(
     return leaks | {leak.column: leak for leak in echoes(rest, response, suspects)}
 
 
-def _beside_amounts(column: pd.Series, y: NDArray, kin: Kinship | None) -> tuple[str | None, float]:
+def _beside_amounts(
+    column: pd.Series, y: NDArray, ranks: NDArray, kin: Kinship | None
+) -> tuple[str | None, float]:
     """Why the column is an outcome, if it is, and the size of a number's rank correlation."""
     is_number, known = kind_of(column) == "number", column.notna().to_numpy()
     x = (column.to_numpy() if is_number else pd.factorize(column)[0])[known]
@@ -59,7 +61,7 @@ def _beside_amounts(column: pd.Series, y: NDArray, kin: Kinship | None) -> tuple
         # What is hardly ever measured beside the response could not be ranked anyway.
         is_settled = kin and (not kin.needed or len(x) < RARELY * len(known))
         return Kinship.PRODUCTION.reason if is_settled and kin in OF_PRODUCTION else None, 0
-    ranks = average_ranks(y)
+    ranks = ranks if known.all() else average_ranks(y)
     r = strength(average_ranks(x), ranks) if is_number else 0
     agreement = r if is_number or not kin else _share_explained(x, ranks) ** 0.5
     if r >= COPY and len(x) >= ROWS_FOR_ORDER:

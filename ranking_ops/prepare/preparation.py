@@ -132,9 +132,13 @@ class Preparation:
             column = saved[resolve(name, saved.columns, "column")]
         return self.columns[name].apply(column.rename(name))
 
+    def read(self, table: NewRows) -> pd.DataFrame:
+        """A file's cells as they are written, for using it more than once."""
+        return self._read(table, [], sought=list(self.columns))
+
     def ids(self, table: NewRows) -> list[str]:
         """Each row's id if the table has the id column, and otherwise its number from 1."""
-        saved = self._read(table, [], sought=list(self.columns))
+        saved = self.read(table)
         found = matching(self.id_column, saved.columns) if self.id_column else []
         return row_names(saved, next(iter(found), None)).tolist()
 

@@ -110,7 +110,14 @@ def column_roles(
         n: found[n] for n in sorted(found) if found[n] != chosen.get(n) and n not in unlisted
     }
     # Neither the wells' names nor a constant could be ranked, so leaving them out is no guess.
-    certain = {*made, *(n for n in ids if n == id_column and ids[n].is_text and ids[n].is_key)}
+    certain = {
+        *made,
+        *(
+            n
+            for n in ids
+            if ids[n].is_text and ids[n].is_key and (n == id_column or ids[n].variety == 1)
+        ),
+    }
     unsure = {n: guessed[n] for n in guessed if n not in certain and varies(columns[n])}
     guesses = [*clean_table.guesses, *_guesses(unsure, leaks)]
     notes = filter(None, [reading, *_left_out({n: role for n, (role, _) in guessed.items()})])
@@ -150,7 +157,7 @@ def _chosen(
 def _identifiers(columns: Columns, response: str, raw_table: RawTable) -> dict[str, Identifier]:
     found = {
         name: identifiers.identify(
-            name, column, raw_table.frame[name], name in raw_table.index_columns
+            name, column, raw_table.frame[name], name in raw_table.index_columns, columns[response]
         )
         for name, column in columns.items()
         if name != response

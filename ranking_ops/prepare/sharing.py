@@ -93,12 +93,19 @@ def row_sharing(
     if axis:
         table["step"] = numbers[axis] if axis in numbers else unranked[axis]
     copy = resemblance.copies(features)
-    if copy is not None and not (label and copy.max() <= table["group"].max()):
+    same = label
+    is_unshown = group is None and not (projection or label or axis)
+    if is_unshown and (values := resemblance.pad_values(numbers)):
+        pads = units_of(numbers.groupby(values, sort=False).ngroup())
+        # Rows that repeat in every feature are copies, and no pads.
+        if copy is None or pads.max() < copy.max():
+            table["group"], same = pads, listed(values)
+    if copy is not None and not ("group" in table and copy.max() <= table["group"].max()):
         table["copy"] = copy
 
     held_out_by, table["unit"] = _units(table)
     ranked = [name for name in places if name in features and projection]
-    notes = _notes(table, projection, label, axis)
+    notes = _notes(table, projection, same, axis)
     notes += (f"Tests allow for whatever rows with the same {area} share.",) * bool(area)
     return Sharing(table, held_out_by, projection, ranked, label, axis, area, notes=notes)
 

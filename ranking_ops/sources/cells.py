@@ -15,6 +15,7 @@ from ranking_ops.sources.dates import DATE, written_dates
 from ranking_ops.sources.notations import in_parts
 from ranking_ops.sources.numbers import plain_numbers, written_numbers
 from ranking_ops.sources.reading import Format, Reading
+from ranking_ops.sources.sizes import Resized, in_one_size
 from ranking_ops.sources.spelling import counted, listed, matching
 from ranking_ops.words import names_a_code, names_a_measurement
 
@@ -90,16 +91,16 @@ def _as_known(name: str, texts: pa.Array, known: Format, reading: Reading) -> pd
         return written_dates(
             name, texts.to_pandas(), known.date_order or reading.date_order, reading
         )
-    numbers, found = _numbers(name, texts, known.decimal)
+    numbers, found = _numbers(name, in_one_size(name, texts, known), known.decimal)
     if found.unit and known.unit and found.unit.lower() != known.unit.lower():
         raise InputError(f"{name} is in {found.unit}, but was in {known.unit}. Convert it.")
     return _in_percent(name, texts, numbers, reading)
 
 
-def _numbers(name: str, texts: pa.Array, mark: str | None) -> tuple[pd.Series, Format]:
-    numbers, written = written_numbers(name, texts, mark)
-    values = pd.Series(numbers)
-    if values.isna().any() and (found := in_parts(texts.to_pandas(), values.notna())):
+def _numbers(name: str, resized: Resized, mark: str | None) -> tuple[pd.Series, Format]:
+    numbers, written = written_numbers(name, resized.texts, mark)
+    values = pd.Series(numbers * resized.factors)
+    if values.isna().any() and (found := in_parts(resized.texts.to_pandas(), values.notna())):
         # A bare number beside 2:30 could be in any unit.
         is_bare = not found[1].unit or written.unit in (found[1].unit, "°", "hr", "hrs", "hours")
         both = found[0].fillna(values) if is_bare else found[0]
@@ -139,7 +140,8 @@ def _measurements(
     if 2 * sum(bool(DATE.fullmatch(text)) for text in probe) >= len(probe):
         values, written = written_dates(name, texts.to_pandas(), reading.date_order, reading), None
     elif 2 * sum(bool(re.match(r"(\W{0,3}|[NSEW] ?|PT?)\d", text)) for text in probe) >= len(probe):
-        values, written = _numbers(name, texts, reading.decimal)
+        resized = in_one_size(name, texts)
+        values, written = _numbers(name, resized, reading.decimal)
         are_bands = is_bound.sum() >= values[~is_bound].count()
         if are_bands or _are_codes(name, texts, values.to_numpy()):
             return None
@@ -150,9 +152,8 @@ def _measurements(
     if not _are_stray(counts[stray], counts[read]):
         return None
     is_label = any(matching(label, [name]) for label in reading.labels)
-    if (is_label and (is_bound | ~read).any()) or _are_labels(
-        name, texts.filter(pa.array(stray)), values
-    ):
+    is_altered = (is_bound | ~read).any() or (written and resized.meaning)
+    if (is_label and is_altered) or _are_labels(name, texts.filter(pa.array(stray)), values):
         return None
     undo = f"`kinds: {{{name}: category}}` keeps the text."
     if bounds := counts[is_bound & read].sum():
@@ -165,6 +166,8 @@ def _measurements(
         )
         reading.guessed([name], f"{message}: {words} in {counted(lost, 'cell')}. {undo}", lost)
     if written:
+        if resized.meaning:
+            reading.guessed([name], f"{name} is read with {resized.meaning}. {undo}")
         reading.formats[name] = written
         if written.unit:
             reading.units.setdefault(name, written.unit)

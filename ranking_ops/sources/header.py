@@ -23,7 +23,7 @@ NUMERIC = re.compile(r"[^A-Za-z]*\d[^A-Za-z]*([eE][-+]?\d+)?")
 
 
 def filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _held(sought: Row, row: Row) -> int:

@@ -5,6 +5,8 @@ import re
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from ranking_ops.errors import InputError
 from ranking_ops.sources.delimited import read_rows
@@ -40,7 +42,18 @@ def read_las(text: bytes, reading: Reading) -> Columns:
         reading.notes.append(f"The log's NULL value, {null}, is read as a gap.")
         numbers = {name: column for name, column in columns.items() if column.dtype == float}
         columns |= {name: np.where(c == float(null), np.nan, c) for name, c in numbers.items()}
+    _compare_with_stop(np.asarray(next(iter(columns.values()), [])), stated, reading)
     return columns
+
+
+def _compare_with_stop(depths: NDArray, stated: dict[str, str], reading: Reading) -> None:
+    """A log that was cut at the end of a row looks whole, but for what its header promises."""
+    stop = pd.to_numeric(stated.get("STOP", ""), errors="coerce")
+    if depths.dtype == float and len(depths) > 1 and stated.get("STOP") != stated.get("NULL"):
+        step = (depths[-1] - depths[0]) / (len(depths) - 1)
+        if step and (stop - depths[-1]) / step > 1.5:
+            message = f"The log ends at {depths[-1]:g}, short of its STOP of {stop:g}."
+            reading.guessed([], f"{message} If it was cut short, export it again.")
 
 
 def _header(text: str) -> Any:

@@ -103,3 +103,21 @@ def test_an_export_that_begins_late_is_noticed():
 
 def test_wells_that_never_produced_have_no_value():
     assert values(history(volumes(("a", "2020-01-01", 0, 0)))) == [-1, -1]
+
+
+@pytest.mark.parametrize("began_earlier", [True, False])
+def test_wells_that_began_before_the_export_get_no_sum(began_earlier):
+    """Twenty wells have a row in the first month, and then one well begins in each."""
+    rows = [
+        (f"w{well}", pd.Timestamp("2020") + pd.DateOffset(months=start + month), oil, 0)
+        for well, start in enumerate([0] * 20 + list(range(1, 21)))
+        for month in range(3)
+        for oil in [(1000 + well) / (1 + month + 5 * (began_earlier and not start))]
+    ]
+    wells = pd.DataFrame({"Well": [f"w{well}" for well in range(40)]})
+    given = History(source="-", key="Well", date="Month", sum="Oil", months=2)
+    result = summed(wells, volumes(*rows), given)
+    sums = 1.5 * (1000 + np.arange(40))
+    sums[: 20 * began_earlier] = np.nan
+    np.testing.assert_allclose(result.frame["Oil_2m"], sums)
+    assert ("have no value" in result.notes[-1]) == began_earlier

@@ -157,3 +157,11 @@ def test_a_header_in_another_case_or_unit_is_the_same_column(run):
 def test_a_file_appended_to_itself_is_material(run, previous):
     changes = compare(previous, run(pd.concat([OLD, OLD])))
     assert material(changes) == {("rows_repeated", "rows")}
+
+
+def test_a_row_that_gains_its_response_is_not_revised(run):
+    earlier = OLD.assign(Oil12=OLD["Oil12"].mask(OLD.index >= 395))
+    changes = compare(run(earlier), run(OLD))
+    assert changes.attrs["counts"]["rows_answered"] == 5
+    assert row_counts(changes) == [0, 0, 0]
+    assert "5 rows with a new response" in changes.attrs["headline"]

@@ -258,7 +258,7 @@ def test_bad_settings(settings, message, roles):
 
 
 def test_a_measurement_in_mixed_units_is_not_called_an_id(walk):
-    sizes = [f"{size}K" if size % 2 else f"{size / 1000}MM" for size in WHOLE]
+    sizes = [f"{size} lb" if size % 2 else f"{size / 1000} gal" for size in WHOLE]
     found = walk(pd.DataFrame({"Rock": A, "Sand": sizes, "y": Y}))("column_roles").loc["Sand"]
     assert found["role"] == "excluded"
     assert repr(sizes[0]) in found["reason"]
@@ -322,3 +322,31 @@ def test_a_column_with_almost_no_values_gives_their_count(walk):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 3)), columns=["a", "b", "y"])
     table.loc[2:, "b"] = np.nan
     assert "measured in only 2 of the rows" in walk(table, "y")("column_roles").at["b", "reason"]
+
+
+@pytest.mark.parametrize(
+    ("name", "places", "role"),
+    [
+        ("Priority", A.argsort().argsort() + 1, "feature"),
+        ("Priority", SHUFFLED + 1, "id"),
+        ("Unnamed: 0", A.argsort().argsort(), "id"),
+    ],
+)
+def test_places_that_go_with_the_response_are_no_counter(name, places, role, walk):
+    table = pd.DataFrame({name: places, "Rock": B, "y": Y})
+    assert walk(table)("column_roles").at[name, "role"] == role
+
+
+def test_a_sole_driver_beside_another_outcome_is_kept_with_a_doubt(walk):
+    response = A + 0.2 * NOISE
+    steps = walk(
+        pd.DataFrame({"Alpha": A, "Beta": response + 0.4 * OTHER, "Gamma": B, "y": response})
+    )
+    assert steps("column_roles").at["Alpha", "role"] == "feature"
+    assert steps("doubts")["reason"].str.startswith("Alpha may be an outcome").any()
+
+
+def test_an_echo_is_removed_beside_a_close_input_that_trades_off_with_another(walk):
+    response = A + 0.5 * B + 0.2 * NOISE
+    table = pd.DataFrame({"Alpha": A, "Beta": B, "Gamma": response + 0.2 * OTHER, "y": response})
+    assert walk(table)("column_roles").at["Gamma", "role"] == "outcome"

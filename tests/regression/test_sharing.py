@@ -105,3 +105,18 @@ def test_in_a_field_a_true_map_an_interaction_and_a_class_are_found(made_field):
     named = drivers(rank(table.assign(Oil=table["Oil"] > table["Oil"].median()), "Oil"))
     assert "Length" in named
     assert not named & made_field.inert
+
+
+def test_values_that_repeat_together_show_pads_without_a_label(walk):
+    rng, table = noise(300, "aby")
+    pad = rng.permutation(np.arange(300) // 5)
+    table[["c", "d", "e"]] = rng.normal(size=(60, 3)).round(2)[pad]
+    folds = walk(table)("row_folds")
+    assert folds["unit"].nunique() == 60
+    assert folds["unit"].groupby(pad).nunique().max() == 1
+
+
+def test_rounding_and_curves_of_a_rounded_column_show_no_pads(walk):
+    table = noise(300, "abcy")[1].round({"a": 1, "b": 1}).assign(c=lambda t: (30 * t["c"]).round())
+    table = table.assign(metres=0.3048 * table["c"], squared=table["c"] ** 2)
+    assert walk(table)("row_folds")["unit"].nunique() == 300

@@ -55,7 +55,9 @@ def test_numbers_as_people_write_them(cells, numbers, read):
         ["05001097530000", "42001097530000"],
         ["12345678901234567891", "12345678901234567892"],
         ["154 N", "151 N", "149 N"],
-        ["12 ft", "4 m", "9 ft", "3 m"],
+        ["12 ft", "4 kg", "9 ft", "3 kg"],
+        ["12M", "14M", "15M"],
+        ["1K", "2M", "3MM", "4K"],
         ["0", "1", "2", "3+"] * 5,
         ["15/9", "34/10"],
         ["NA", "EU", "SA"],
@@ -190,3 +192,26 @@ def test_a_two_digit_year_is_not_far_in_the_future(form, read):
 def test_na_is_a_gap_among_words_if_it_is_one_among_numbers(read):
     table = read("Rock,Region,y\nSand,EU,NA\nNA,NA,2\nShale,SA,3\n")
     assert list(table.count()) == [2, 3, 2]
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["899K", "2.9MM", "1.2 MM"], [899e3, 2.9e6, 1.2e6]),
+        (["899M", "2.9MM", "640M"], [899e3, 2.9e6, 640e3]),
+        (["$899k", "$2.9M", "$1.1B"], [899e3, 2.9e6, 1.1e9]),
+        (["899000", "2.9MM", "640000"], [899e3, 2.9e6, 640e3]),
+        (["12 MM", "14 MM", "16 MM"], [12, 14, 16]),
+        (["12 ft", "3.048 m", "9 ft"], [12, 10, 9]),
+        (["1 bar", "2 bar", "250 kPa"], [1, 2, 2.5]),
+        (["5 ft 6 in", "5 ft 9 in", "6 ft 3 in"], [5.5, 5.75, 6.25]),
+    ],
+)
+def test_cells_in_several_sizes_of_unit_are_brought_to_one(cells, numbers, read):
+    np.testing.assert_allclose(read(column(cells))["x"], numbers)
+
+
+def test_new_rows_are_converted_to_the_unit_of_the_study(walk):
+    table = pd.DataFrame({"x": [f"{n}.5 ft" for n in range(30)], "y": np.arange(30) % 7})
+    prepared = walk(table)("preparation").final.apply(pd.DataFrame({"x": ["3.048 m"]}), ["x"])
+    np.testing.assert_allclose(prepared["x"], [10])

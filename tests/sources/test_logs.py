@@ -92,3 +92,9 @@ def test_gslib_with_commas(read):
     head, *rows = GSLIB.split("\n  ")
     text = "\n".join([head, *(",".join(row.split()) for row in rows)])
     np.testing.assert_array_equal(read(text), ROWS)
+
+
+@pytest.mark.parametrize(("stop", "is_short"), [(109.5, False), (120, True), (-5.5, False)])
+def test_a_log_that_ends_before_its_stop_says_so(stop, is_short, read):
+    table = read(LAS.replace("~Well\n", f"~Well\nSTOP.M {stop} :\n"))
+    assert any("short of its STOP" in note for note in table.attrs["notes"]) == is_short

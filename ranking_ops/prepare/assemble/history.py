@@ -21,6 +21,8 @@ UNMEASURED = np.inf
 """Unlike a blank, it carries through a sum, which then has no value."""
 DAY = np.timedelta64(1, "D")
 PILE_UP = 5
+COMPARED = 50
+DECLINED = 0.75
 
 
 def sum_name(column: str, months: int) -> str:
@@ -97,7 +99,9 @@ def summed(first: pd.DataFrame, volumes: pd.DataFrame, history: History) -> Matc
     early = volumes.take(line.rows[is_early]).set_axis(line.wells[is_early])
     sums = _first_months(early, month[is_early], history.months, keys)
     table = sums.frame.reindex(keys.names.index).assign(**{FIRST_PRODUCTION: began})
-    return keys.spread(table, first.index, [*notes, *sums.notes, *_on_a_late_start(began, keys)])
+    older, on_start = _late_start(began, early.iloc[:, 0].groupby(level=0).max(), keys)
+    table = table.drop(older).reindex(table.index)
+    return keys.spread(table, first.index, [*notes, *sums.notes, *on_start])
 
 
 def _timeline(keys: Keys, dates: pd.DataFrame) -> tuple[_Timeline, list[str]]:
@@ -202,14 +206,30 @@ def _first_months(volumes: pd.DataFrame, month: NDArray, horizons: list[int], ke
     return Table(pd.DataFrame(columns), notes=tuple(notes))
 
 
-def _on_a_late_start(began: pd.Series, keys: Keys) -> list[str]:
-    """An export that begins after some wells did gives them a later year as their first."""
-    months = began.dt.to_period("M")
+def _late_start(began: pd.Series, peaks: pd.Series, keys: Keys) -> tuple[pd.Index, list[str]]:
+    """The wells that began before the rows do, whose sums would be of later and leaner months.
+
+    They pile up in the first month, and peak far lower than the next wells to begin.
+    """
+    months = began.dt.to_period("M").sort_values(kind="stable")
     counts = months.value_counts().sort_index()
-    if len(counts) < 2 or counts.iloc[0] <= PILE_UP * counts.iloc[1:].max():
-        return []
-    wells = keys.named(began.index[months == counts.index[0]])
-    return [
-        f"The rows begin in {counts.index[0]}, and so do {wells}. If those produced earlier, their "
-        f"sums are not of their first months: filter on {FIRST_PRODUCTION}."
+    if len(counts) < 2 or counts.iloc[0] <= PILE_UP * counts.iloc[1:].mean():
+        return months.index[:0], []
+    piled, following = months.index[: counts.iloc[0]], months.index[counts.iloc[0] :][:COMPARED]
+    start = f"The rows begin in {counts.index[0]}, and so do {keys.named(piled)}."
+    if _are_leaner(peaks.reindex(piled).dropna(), peaks.reindex(following).dropna()):
+        return piled, [
+            f"{start} They produce far less than the next wells did at first, so they began "
+            "earlier, and have no value. Export the volumes from their first months."
+        ]
+    return piled[:0], [
+        f"{start} If those produced earlier, their sums are not of their first months: filter on "
+        f"{FIRST_PRODUCTION}."
     ]
+
+
+def _are_leaner(peaks: pd.Series, others: pd.Series) -> bool:
+    from scipy.stats import mannwhitneyu
+
+    is_lower = peaks.median() < DECLINED * others.median()
+    return is_lower and mannwhitneyu(peaks, others, alternative="less").pvalue < 0.001
