@@ -9,7 +9,6 @@ import scipy
 from ranking_ops.change.rows import Match
 from ranking_ops.change.run_tables import RunTables
 from ranking_ops.errors import InputError
-from ranking_ops.forecast.model import Forecaster
 from ranking_ops.graph import step
 from ranking_ops.prepare.roles import Roles
 from ranking_ops.response import Response
@@ -50,6 +49,9 @@ def forecast_check(
 
     `bias` is the forecast total over the actual one, less 1. P10 to P90 should hold about 80%.
     """
+    # It loads the models, which printing a stored check does without.
+    from ranking_ops.forecast.model import Forecaster
+
     if previous_run.get("forecast") is None:
         return Skipped("the earlier run has no forecast")
     old, forecaster = RunTables.read(previous_run), previous_run.fitted("forecast", Forecaster)

@@ -14,6 +14,7 @@ from ranking_ops.models.designs import Designs
 from ranking_ops.models.fitting import TableModel
 from ranking_ops.models.regression import Regression
 from ranking_ops.models.splines import Splines
+from ranking_ops.prepare.named import NamedFeatures
 from ranking_ops.prepare.populations import separate_value
 from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.regression.account import Account, Accountant
@@ -48,7 +49,8 @@ def has_signal(model_skill: pd.DataFrame) -> bool:
 
 @step
 def driver_tests(
-    votes: pd.DataFrame,
+    families: pd.DataFrame,
+    named_features: NamedFeatures,
     analysis_table: pd.DataFrame,
     row_sharing: Sharing,
     fold_designs: Designs,
@@ -68,7 +70,8 @@ def driver_tests(
     design = fold_designs.final
     encoder, features = design.coding.encoder, analysis_table.loc[design.rows]
     # Coordinates and pads are the structure itself, and a preferred feature speaks for its twins.
-    spoken_for = votes.index[votes["family"].map(votes["is_preferred"]) & ~votes["is_preferred"]]
+    family, is_preferred = families["family"], families.index.isin(named_features.prefer)
+    spoken_for = family.index[family.isin(family[is_preferred]) & ~is_preferred]
     untested = encoder.positions([*row_sharing.coordinates, row_sharing.label, *spoken_for])
     tested = [at for at in design.coding.columns.tolist() if at not in untested]
     numbers = [at for at in tested if at not in encoder.labels]
@@ -91,14 +94,14 @@ def driver_tests(
         credence = {at: inclusion[at] ** (3 * model_skill.at["spline", "weight"]) for at in tested}
         likely = [Term.of("line", at) for at in numbers if inclusion[at] > 0.5]
         account = account.with_terms([*account.terms, *likely])
-    family, held = votes["family"], encoder.positions([row_sharing.area])
+    held = encoder.positions([row_sharing.area])
     rules = Rules(level * signal, credence, family[encoder.names].tolist(), held)
     account = _search(accountant, account, rules)
     if (noise := _share_of_noise(account, model_skill)) < MOSTLY_MISFIT:
         # Misfit is not random, so other features follow it more often than a p-value allows for.
         account = _search(accountant, account, replace(rules, level=rules.level * noise))
 
-    table = _table(account, rules, encoder.names).reindex(votes.index)
+    table = _table(account, rules, encoder.names).reindex(family.index)
     if not isinstance(lives, Skipped):
         is_found = table.index.isin(np.take(encoder.names, account.drivers))
         suspects = table.index[is_found | (table["p_value"] < SUSPECTED)]
@@ -106,7 +109,7 @@ def driver_tests(
         gone = encoder.positions(failing)
         terms = [term for term in account.terms if term.features.isdisjoint(gone)]
         account = accountant.refit(account.with_terms(terms))
-        table = _table(account, rules, encoder.names).reindex(votes.index)
+        table = _table(account, rules, encoder.names).reindex(family.index)
         table.update(pd.DataFrame({"p_value": failing, "importance": 0.0}, dtype=float))
     table["is_driver"] = table.index.isin(np.take(encoder.names, account.drivers))
     table["is_mapped"] = pd.Series(likeness_to_neighbours(account) > MAPPED, encoder.names)
@@ -115,10 +118,7 @@ def driver_tests(
         table.loc[coordinates, list(location._fields)] = list(location)
         is_clear = location.p_value < level / 5 and location.importance > LEAST_LOCATION
         table.loc[coordinates, "is_driver"] = signal and is_clear
-    # A twin that the tests put in its leader's place now stands for the family.
-    standing = {family[name]: name for name in table.index[table["is_driver"]][::-1]}
-    regression = Regression.of(account, design)
-    return Fitted(table.assign(family=family.replace(standing)), [], regression)
+    return Fitted(table, [], Regression.of(account, design))
 
 
 def _share_of_noise(account: Account, model_skill: pd.DataFrame) -> float:

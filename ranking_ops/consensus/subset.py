@@ -62,7 +62,7 @@ def subset_curve(
     )
     reasons = dict.fromkeys(kept, KEPT) | dict.fromkeys(tests.index[tests["is_driver"]], DRIVER)
     is_near_miss = (tests["p_value"] < SUGGESTIVE) & (tests["importance"] > 2 * NEGLIGIBLE_SKILL)
-    suggestive = tests.index[is_near_miss & ~tests["family"].map(tests["is_driver"])]
+    suggestive = tests.index[is_near_miss & ~feature_order["family"].map(tests["is_driver"])]
     joining = [
         n for n in dict.fromkeys([*reasons, *suggestive, *tests.index]) if n not in coordinates
     ]

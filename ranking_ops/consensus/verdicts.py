@@ -41,7 +41,7 @@ def consensus_rank(
     """
     names = feature_order.index
     tests = driver_tests.loc[names]
-    family, is_driver = tests["family"], tests["is_driver"]
+    family, is_driver = feature_order["family"], tests["is_driver"]
     # A large gain that only just misses the test is not "nothing".
     may_add = (tests["p_value"] < 0.05) & (tests["importance"] > NOTABLE_IMPORTANCE)
     follows = associations["follows"][names].where(associations["is_related"] & ~may_add, "")

@@ -111,7 +111,6 @@ def votes(
     # A vote is at most 1, so a kept member outranks the rest, and a preferred one outranks it.
     claim = table["own"] + 2 * table.index.isin(wanted) + 2 * is_preferred
     table["family"] = claim.groupby(family).transform("idxmax")
-    table["is_preferred"] = is_preferred
     return table.sort_values(["of_family", "own"], ascending=False, kind="stable")
 
 

@@ -8,6 +8,7 @@ from ranking_ops.consensus.directions import SHARES, usual_values
 from ranking_ops.explain.choice import Explanation, credited, shown_outputs
 from ranking_ops.explain.grids import LEVELS, Background, grid_of, values_of
 from ranking_ops.explain.life import drivers_in, median_lives
+from ranking_ops.explain.signal import NO_SIGNAL, lacks_signal
 from ranking_ops.graph import step
 from ranking_ops.models.fitting import Model
 from ranking_ops.models.regression import Mean, Regression
@@ -17,17 +18,12 @@ from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Fitted, Skipped, noted
 
-NO_SIGNAL = Skipped("there is no signal, so any effect would be noise")
 MOST_ROWS = 10_000
 OWN_MODEL_ROWS = 500
 ALLOWS_FOR = (
     "From one regression. An effect allows for the drivers in the table and for {}, and for "
     "nothing else."
 )
-
-
-def lacks_signal(study_verdict: pd.DataFrame) -> bool:
-    return bool(study_verdict["verdict"].iloc[0] == "no_signal")
 
 
 @step

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from ranking_ops.explain.choice import Explanation, credited, shown_outputs
-from ranking_ops.explain.dependence import NO_SIGNAL, lacks_signal
 from ranking_ops.explain.grids import Background, grid_of, nearest
+from ranking_ops.explain.signal import NO_SIGNAL, lacks_signal
 from ranking_ops.graph import step
 from ranking_ops.models.fitting import Model
 from ranking_ops.models.skill import Blend

@@ -4,8 +4,8 @@ import pandas as pd
 
 from ranking_ops.errors import InputError, unknown
 from ranking_ops.explain.choice import RowExplanation, credited, shown_outputs
-from ranking_ops.explain.dependence import lacks_signal
 from ranking_ops.explain.labels import GAP, label
+from ranking_ops.explain.signal import lacks_signal
 from ranking_ops.prepare.analysis import RowLabels
 from ranking_ops.prepare.encoding import is_category
 from ranking_ops.results import Results

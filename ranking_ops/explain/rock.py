@@ -1,20 +1,19 @@
 """Each row as the regression sees it: what its drivers add, and the rock that it stands on."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ranking_ops.consensus.verdicts import LOCATION
-from ranking_ops.explain.dependence import NO_SIGNAL, lacks_signal
+from ranking_ops.explain.rock_table import RockQuality
 from ranking_ops.explain.shap_values import shap_column
+from ranking_ops.explain.signal import NO_SIGNAL, lacks_signal
 from ranking_ops.graph import step
 from ranking_ops.models.regression import Regression
 from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.regression.maps import MOSTLY_MAPPED, likeness_to_neighbours
 from ranking_ops.sources.spelling import listed
-from ranking_ops.values import Fitted, Skipped, Table
+from ranking_ops.values import Fitted, Skipped
 from ranking_ops.words import ROCK, words
 
 RUN_LIFE = Skipped("the response is a run life, which is not yet known for rows that still run")
@@ -68,14 +67,6 @@ def row_contributions(
     }
     pushes = (added * factor[..., None])[rows, output]
     return pd.DataFrame(about | dict(zip(map(shap_column, parts), pushes.T, strict=True)), ids)
-
-
-@dataclass(frozen=True, eq=False)
-class RockQuality(Table):
-    designs: list[str]
-    """The numeric drivers that are controllable, or that are neither mapped nor named as rock."""
-    mapped: list[str]
-    """Those in which neighbours hardly differ."""
 
 
 def numeric_drivers(

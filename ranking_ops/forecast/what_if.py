@@ -9,7 +9,8 @@ from scipy.spatial import KDTree
 
 from ranking_ops.errors import InputError
 from ranking_ops.explain.choice import shown_outputs
-from ranking_ops.explain.dependence import ALLOWS_FOR, NO_SIGNAL, lacks_signal
+from ranking_ops.explain.dependence import ALLOWS_FOR
+from ranking_ops.explain.signal import NO_SIGNAL, lacks_signal
 from ranking_ops.forecast.model import RUN_LIFE
 from ranking_ops.models.regression import Regression
 from ranking_ops.prepare.names import resolve

@@ -74,11 +74,9 @@ def grow_forest(sample: Sample, trees: int, leaves: int, feature_share: float, s
     }  # fmt: skip
     booster, mix = new_booster(x, y[:, 0], options), Mixer(x, rng)
     grown = [bag for bag in bags if add_tree(booster, mix(y), bag)] if can_split(x) else []
-    leaves_by_tree = np.transpose(
-        booster.predict(x, pred_leaf=True, num_threads=1) if grown else []
-    )
+    leaves_by_row = booster.predict(x, pred_leaf=True, num_threads=1) if grown else []
     values, out_of_bag = [np.empty((0, y.shape[1]))], np.zeros(y.shape)
-    for bag, leaf in zip(grown, np.reshape(leaves_by_tree, (-1, len(x))), strict=True):
+    for bag, leaf in zip(grown, np.reshape(leaves_by_row, (len(x), -1)).T, strict=True):
         values.append(leaf_means(leaf, y, bag))
         left_out = np.flatnonzero(bag == 0)
         out_of_bag[left_out] += values[-1][leaf[left_out]]

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 
 import pandas as pd
 
-from ranking_ops.explain.dependence import NO_SIGNAL
 from ranking_ops.explain.labels import number
+from ranking_ops.explain.signal import NO_SIGNAL
 from ranking_ops.report.reported_run import ReportedRun
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from ranking_ops.explain.dependence import lacks_signal
-from ranking_ops.explain.rock import RockQuality
+from ranking_ops.explain.rock_table import RockQuality
+from ranking_ops.explain.signal import lacks_signal
 from ranking_ops.prepare.analysis import RowLabels, row_names
 from ranking_ops.prepare.encoding import is_category
 from ranking_ops.prepare.listwise import CompleteRows
