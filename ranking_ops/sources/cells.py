@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -91,7 +92,7 @@ def _as_known(name: str, texts: pa.Array, known: Format, reading: Reading) -> pd
         return written_dates(
             name, texts.to_pandas(), known.date_order or reading.date_order, reading
         )
-    numbers, found = _numbers(name, in_one_size(name, texts, known), known.decimal)
+    numbers, found = _numbers(name, in_one_size(name, texts, reading), known.decimal)
     if found.unit and known.unit and found.unit.lower() != known.unit.lower():
         raise InputError(f"{name} is in {found.unit}, but was in {known.unit}. Convert it.")
     return _in_percent(name, texts, numbers, reading)
@@ -106,7 +107,7 @@ def _numbers(name: str, resized: Resized, mark: str | None) -> tuple[pd.Series, 
         both = found[0].fillna(values) if is_bare else found[0]
         if both.count() > values.count():
             return both, found[1]
-    return values, written
+    return values, replace(written, unit=written.unit or resized.unit)
 
 
 def _among(cells: Any, words: tuple[str, ...]) -> Any:
@@ -140,7 +141,7 @@ def _measurements(
     if 2 * sum(bool(DATE.fullmatch(text)) for text in probe) >= len(probe):
         values, written = written_dates(name, texts.to_pandas(), reading.date_order, reading), None
     elif 2 * sum(bool(re.match(r"(\W{0,3}|[NSEW] ?|PT?)\d", text)) for text in probe) >= len(probe):
-        resized = in_one_size(name, texts)
+        resized = in_one_size(name, texts, reading)
         values, written = _numbers(name, resized, reading.decimal)
         are_bands = is_bound.sum() >= values[~is_bound].count()
         if are_bands or _are_codes(name, texts, values.to_numpy()):
@@ -152,7 +153,7 @@ def _measurements(
     if not _are_stray(counts[stray], counts[read]):
         return None
     is_label = any(matching(label, [name]) for label in reading.labels)
-    is_altered = (is_bound | ~read).any() or (written and resized.meaning)
+    is_altered = (is_bound | ~read).any() or (written and (resized.meaning or resized.unit))
     if (is_label and is_altered) or _are_labels(name, texts.filter(pa.array(stray)), values):
         return None
     undo = f"`kinds: {{{name}: category}}` keeps the text."
@@ -168,6 +169,8 @@ def _measurements(
     if written:
         if resized.meaning:
             reading.guessed([name], f"{name} is read with {resized.meaning}. {undo}")
+        if resized.doubt:
+            reading.guessed([name], f"{resized.doubt}.", doubt=resized.doubt)
         reading.formats[name] = written
         if written.unit:
             reading.units.setdefault(name, written.unit)

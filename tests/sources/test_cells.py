@@ -215,3 +215,47 @@ def test_new_rows_are_converted_to_the_unit_of_the_study(walk):
     table = pd.DataFrame({"x": [f"{n}.5 ft" for n in range(30)], "y": np.arange(30) % 7})
     prepared = walk(table)("preparation").final.apply(pd.DataFrame({"x": ["3.048 m"]}), ["x"])
     np.testing.assert_allclose(prepared["x"], [10])
+
+
+FEET = np.arange(5000, 10_000, 125)
+
+
+@pytest.mark.parametrize("head", ["x (ft),y\n", "x,y\nft,bbl\n", "x,y\n"])
+@pytest.mark.parametrize("every", [2, 5, 40])
+def test_marked_cells_are_converted_to_the_unit_of_the_bare_ones(head, every, walk, tmp_path):
+    cells = [f"{n * 0.3048:.2f} m" if at % every == 1 else n for at, n in enumerate(FEET)]
+    path = tmp_path / "table.csv"
+    path.write_text(head + "".join(f"{cell},{at % 7}\n" for at, cell in enumerate(cells)))
+    steps = walk(path)
+    np.testing.assert_allclose(steps("raw_table").iloc[:, 0], FEET)
+    assert steps("column_roles")["unit"].iloc[0] == "ft"
+    assert steps("doubts").empty
+
+
+@pytest.mark.parametrize(("size", "doubts"), [(1, 0), (40, 1)])
+def test_bare_cells_that_fit_no_unit_are_a_doubt(size, doubts, walk):
+    cells = [str(n) if n % 500 else f"{n * size} m" for n in FEET]
+    assert len(walk(pd.DataFrame({"x": cells, "y": FEET % 7}))("doubts")) == doubts
+
+
+@pytest.mark.parametrize("cells", [["1B", "2B", "1K", "2K"], ["10M", "5M", "10K", "15K"]])
+def test_suffixes_that_would_tear_a_column_apart_are_labels(cells, read):
+    assert list(read(column(cells))["x"]) == cells
+
+
+def test_multiples_may_span_many_powers_of_ten(read):
+    cells = ["2K", "30K", "400K", "5M", "60M", "700M"]
+    np.testing.assert_allclose(read(column(cells))["x"], [2e3, 3e4, 4e5, 5e6, 6e7, 7e8])
+
+
+@pytest.mark.parametrize(
+    ("name", "suffix", "size", "new", "expected"),
+    [("x", "MM", 1, "14MM", 14), ("x", "K", 1, "1.2MM", 1200), ("x (lb)", "MM", 1e6, "2MM", 2e6)],
+)
+def test_one_suffix_on_every_cell_is_the_unit_unless_the_header_has_one(
+    name, suffix, size, new, expected, walk
+):
+    steps = walk(pd.DataFrame({name: [f"{n}{suffix}" for n in FEET], "y": FEET % 7}))
+    np.testing.assert_allclose(steps("raw_table")[name], FEET * size)
+    prepared = steps("preparation").final.apply(pd.DataFrame({name: [new]}), [name])
+    np.testing.assert_allclose(prepared[name], [expected])
