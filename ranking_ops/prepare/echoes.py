@@ -14,6 +14,7 @@ from scipy.special import chdtrc
 
 from ranking_ops import words
 from ranking_ops.prepare.columns import decimal_years, kind_of
+from ranking_ops.prepare.lines import BEYOND_CHANCE, fitted, strength
 from ranking_ops.scales import normal_scores
 
 CLOSE = 0.7
@@ -22,8 +23,6 @@ LEAST_ROWS = 30
 MOST_PREDICTORS = 12
 COMMON_LEVELS = 4
 MOST_TESTED = 10
-BEYOND_CHANCE = 3.3
-"""In standard errors, which is once in a thousand."""
 
 
 @dataclass(frozen=True)
@@ -32,18 +31,6 @@ class Leak:
     reason: str
     is_proven: bool = True
     """Otherwise the column stays ranked, and the verdict is a caution."""
-
-
-def strength(x: ArrayLike, y: ArrayLike) -> float:
-    """The size of Pearson's r where both are measured, or 0 if either is constant there."""
-    pairs = np.array([x, y], float)
-    pairs = pairs.compress(np.isfinite(pairs).all(axis=0), axis=1)
-    return abs(np.corrcoef(pairs)[0, 1]) if pairs.size and np.ptp(pairs, axis=1).all() else 0.0
-
-
-def fitted(x: ArrayLike, y: pd.Series) -> pd.Series:
-    design = np.column_stack([np.ones(len(y)), x])
-    return pd.Series(design @ np.linalg.lstsq(design, y)[0], y.index)
 
 
 def predictors(columns: dict[str, pd.Series], targets: list[pd.Series]) -> pd.DataFrame:

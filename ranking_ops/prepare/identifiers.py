@@ -7,7 +7,7 @@ import pandas as pd
 
 from ranking_ops import words
 from ranking_ops.prepare.columns import is_whole, kind_of, spread_out
-from ranking_ops.prepare.echoes import BEYOND_CHANCE, strength
+from ranking_ops.prepare.lines import BEYOND_CHANCE, strength
 
 NEARLY_UNIQUE = 0.9
 ONE_TO_A_ROW = 0.6

@@ -8,7 +8,8 @@ import pandas as pd
 
 from ranking_ops import words
 from ranking_ops.prepare.columns import spread_out
-from ranking_ops.prepare.echoes import Leak, fitted, predictors, strength
+from ranking_ops.prepare.echoes import Leak, predictors
+from ranking_ops.prepare.lines import fitted, strength
 
 LEAST_ROWS = 8
 SEARCHED_ROWS = 200

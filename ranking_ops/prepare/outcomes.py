@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ranking_ops.prepare.columns import kind_of, varies
-from ranking_ops.prepare.echoes import CLOSE, Leak, echoes, strength
+from ranking_ops.prepare.echoes import CLOSE, Leak, echoes
 from ranking_ops.prepare.identities import LEAST_ROWS, identities
+from ranking_ops.prepare.lines import strength
 from ranking_ops.prepare.outcome_names import Kinship, kinship
 from ranking_ops.scales import average_ranks
 
