@@ -121,3 +121,47 @@ def test_wells_that_began_before_the_export_get_no_sum(began_earlier):
     sums[: 20 * began_earlier] = np.nan
     np.testing.assert_allclose(result.frame["Oil_2m"], sums)
     assert ("have no value" in result.notes[-1]) == began_earlier
+
+
+def export(ages, sizes=1.0, noise=0.1, curve=lambda age: 1 / (1 + 0.25 * age)):
+    """Five years of rows, for wells of these ages in the first month and for 150 later wells."""
+    rng = np.random.default_rng(0)
+    starts = np.r_[-np.array(ages), rng.integers(1, 48, 150)]
+    peaks = rng.uniform(5000, 15_000, len(starts))
+    peaks[: len(ages)] *= sizes
+    well, month = np.nonzero(np.arange(60) >= starts[:, None])
+    oil = peaks[well] * curve(month - starts[well]) * rng.lognormal(0, noise, len(well))
+    dates = (np.datetime64("2018-01") + month).astype("datetime64[us]")
+    water = rng.uniform(500, 900, len(well))
+    return pd.DataFrame({"Well": well * 1.0, "Month": dates, "Oil": oil, "Water": water})
+
+
+def without_a_sum(rows, **settings):
+    given = History(**{"source": "-", "key": "Well", "date": "Month", "sum": "Oil"} | settings)
+    result = summed(rows[["Well"]].drop_duplicates(ignore_index=True), rows, given)
+    assert not any(guess.doubt for guess in result.guesses)
+    return list(np.flatnonzero(result.frame["Oil_12m"].isna()))
+
+
+@pytest.mark.parametrize("order", [["Oil", "Water"], ["Water", "Oil"]])
+@pytest.mark.parametrize("count", [1, 3, 16, 80])
+def test_old_wells_are_told_by_their_decline_however_few_or_large(count, order):
+    rows = export(48 - np.arange(count) % 36, sizes=8)
+    assert without_a_sum(rows, sum=order) == list(range(count))
+    assert without_a_sum(rows, sum=order, tidy=False) == []
+
+
+def test_a_first_batch_of_small_wells_keeps_its_sums():
+    assert without_a_sum(export([0] * 30, sizes=0.4)) == []
+    assert without_a_sum(export([40, 50] + [0] * 30, sizes=0.4)) == [0, 1]
+
+
+@pytest.mark.parametrize(("tidy", "doubts"), [(True, 1), (False, 0)])
+def test_a_decline_that_hides_the_age_is_a_doubt(tidy, doubts, walk, tmp_path):
+    rows = export([24] * 30, curve=lambda age: np.exp(-0.04 * age))
+    rows.to_csv(tmp_path / "monthly.csv", index=False)
+    wells = pd.DataFrame({"Well": range(180), "Sand": np.arange(180) % 17})
+    given = {"source": str(tmp_path / "monthly.csv"), "key": "Well", "date": "Month", "sum": "Oil"}
+    steps = walk(wells, "Oil_12m", history=given | {"tidy": tidy})
+    assert steps("raw_table")["Oil_12m"].notna().all()
+    assert steps("doubts")["reason"].str.contains("30 wells").sum() == doubts

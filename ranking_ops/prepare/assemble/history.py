@@ -1,6 +1,7 @@
 """Monthly or daily volumes, as sums over each well's first producing months."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,9 +10,11 @@ from numpy.typing import NDArray
 
 from ranking_ops.errors import InputError
 from ranking_ops.prepare.assemble.keys import NO_MATCH, Keys, Matched, distinct_rows
+from ranking_ops.prepare.assemble.late_start import WINDOW, LateStart, late_start
 from ranking_ops.prepare.missing_codes import are_codes, usual_codes
 from ranking_ops.prepare.names import resolve
 from ranking_ops.settings.assembly import History
+from ranking_ops.sources.reading import Guess
 from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.units import split_unit
 from ranking_ops.values import Table
@@ -20,9 +23,6 @@ FIRST_PRODUCTION = "FirstProduction"
 UNMEASURED = np.inf
 """Unlike a blank, it carries through a sum, which then has no value."""
 DAY = np.timedelta64(1, "D")
-PILE_UP = 5
-COMPARED = 50
-DECLINED = 0.75
 
 
 def sum_name(column: str, months: int) -> str:
@@ -99,9 +99,15 @@ def summed(first: pd.DataFrame, volumes: pd.DataFrame, history: History) -> Matc
     early = volumes.take(line.rows[is_early]).set_axis(line.wells[is_early])
     sums = _first_months(early, month[is_early], history.months, keys)
     table = sums.frame.reindex(keys.names.index).assign(**{FIRST_PRODUCTION: began})
-    older, on_start = _late_start(began, early.iloc[:, 0].groupby(level=0).max(), keys)
-    table = table.drop(older).reindex(table.index)
-    return keys.spread(table, first.index, [*notes, *sums.notes, *on_start])
+    guesses: list[Guess] = []
+    if history.tidy:
+        opening = line.calendar[line.days.min()].astype("datetime64[M]")
+        starts = (began.to_numpy().astype(opening.dtype) - opening).astype(int)
+        found = late_start(pd.Series(starts, began.index), _by_month(volumes, line, month))
+        table = table.drop(found.older).reindex(table.index)
+        guesses += _on_late_start(found, str(opening), list(sums.frame), keys)
+    notes += [*sums.notes, *(guess.message for guess in guesses)]
+    return replace(keys.spread(table, first.index, notes), guesses=guesses)
 
 
 def _timeline(keys: Keys, dates: pd.DataFrame) -> tuple[_Timeline, list[str]]:
@@ -206,30 +212,30 @@ def _first_months(volumes: pd.DataFrame, month: NDArray, horizons: list[int], ke
     return Table(pd.DataFrame(columns), notes=tuple(notes))
 
 
-def _late_start(began: pd.Series, peaks: pd.Series, keys: Keys) -> tuple[pd.Index, list[str]]:
-    """The wells that began before the rows do, whose sums would be of later and leaner months.
-
-    They pile up in the first month, and peak far lower than the next wells to begin.
-    """
-    months = began.dt.to_period("M").sort_values(kind="stable")
-    counts = months.value_counts().sort_index()
-    if len(counts) < 2 or counts.iloc[0] <= PILE_UP * counts.iloc[1:].mean():
-        return months.index[:0], []
-    piled, following = months.index[: counts.iloc[0]], months.index[counts.iloc[0] :][:COMPARED]
-    start = f"The rows begin in {counts.index[0]}, and so do {keys.named(piled)}."
-    if _are_leaner(peaks.reindex(piled).dropna(), peaks.reindex(following).dropna()):
-        return piled, [
-            f"{start} They produce far less than the next wells did at first, so they began "
-            "earlier, and have no value. Export the volumes from their first months."
-        ]
-    return piled[:0], [
-        f"{start} If those produced earlier, their sums are not of their first months: filter on "
-        f"{FIRST_PRODUCTION}."
-    ]
+def _by_month(volumes: pd.DataFrame, line: _Timeline, month: NDArray) -> pd.DataFrame:
+    """The volumes that `late_start` reads, by well and producing month."""
+    used = (month > 0) & (month <= 2 * WINDOW)
+    rows, wells, month = line.rows[used], line.wells[used], month[used]
+    firsts = np.flatnonzero(_changes(wells) | _changes(month))
+    sums = {
+        n: np.add.reduceat(np.nan_to_num(c.to_numpy()[rows], posinf=np.nan), firsts)
+        for n, c in volumes.items()
+    }
+    return pd.DataFrame(sums, [wells[firsts], month[firsts]]).replace(0, np.nan)
 
 
-def _are_leaner(peaks: pd.Series, others: pd.Series) -> bool:
-    from scipy.stats import mannwhitneyu
-
-    is_lower = peaks.median() < DECLINED * others.median()
-    return is_lower and mannwhitneyu(peaks, others, alternative="less").pvalue < 0.001
+def _on_late_start(found: LateStart, month: str, sums: list[str], keys: Keys) -> Iterator[Guess]:
+    if len(found.older):
+        message = (
+            f"The rows begin in {month}, and so do {keys.named(found.older)}. They decline less "
+            f"than new wells do, so they began earlier, and have no value. Export the volumes "
+            "from their first months. `tidy: false` in `history` sums them as they are."
+        )
+        yield Guess(sums, message, len(found.older))
+    if len(found.undecided):
+        doubt = (
+            f"the rows begin in {month}, and so do {keys.named(found.undecided)}, which may "
+            "have produced earlier (if so, export the volumes from their first months, and if "
+            "not, set `tidy: false` in `history`)"
+        )
+        yield Guess(sums, f"T{doubt[1:]}.", len(found.undecided), doubt)

@@ -1,7 +1,7 @@
 """Which rows of two tables belong to the same well."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ranking_ops.errors import InputError
 from ranking_ops.prepare.names import resolve
 from ranking_ops.sources.frames import as_text
+from ranking_ops.sources.reading import Guess
 from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.values import Table
 
@@ -25,6 +26,7 @@ class Matched(Table):
     """Columns from another table, in the first table's rows."""
 
     unmatched_rows: int
+    guesses: list[Guess] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -162,7 +162,7 @@ def _beside(table: RawTable, name: str, saved: SavedTable, added: Matched) -> Ra
         frame=frame,
         units={names[n]: unit for n, unit in saved.units.items() if n in names} | table.units,
         formats={names[n]: form for n, form in saved.formats.items() if n in names} | table.formats,
-        guesses=table.guesses + saved.guesses,
+        guesses=table.guesses + saved.guesses + added.guesses,
         other_rows=table.other_rows | {name: len(saved.frame)},
         unmatched_rows=table.unmatched_rows | {name: added.unmatched_rows},
     )
