@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
+from scipy.sparse import csc_array
 from scipy.special import stdtr
 
 
@@ -25,10 +25,19 @@ class Estimate(NamedTuple):
 
 def sandwich_variance(residuals: NDArray, block: NDArray) -> NDArray:
     """The variance of each column's total: its sums by block, squared and added up."""
-    if residuals.ndim == 1:
-        return np.square(np.bincount(block, residuals)).sum()
-    membership = coo_array((np.ones(len(block)), (block, np.arange(len(block)))))
-    return np.square(membership.tocsr() @ residuals).sum(axis=0)
+    return np.square(_block_sums(residuals, block)).sum(axis=0)
+
+
+def effective_blocks(influence: NDArray, block: NDArray) -> NDArray:
+    """How many equal blocks each estimate rests on, given each row's weight in it."""
+    shares = _block_sums(influence**2, block)
+    return shares.sum(axis=0) ** 2 / np.maximum(np.sum(shares**2, axis=0), np.finfo(float).tiny)
+
+
+def _block_sums(values: NDArray, block: NDArray) -> NDArray:
+    if values.ndim == 1:
+        return np.bincount(block, values)
+    return csc_array((np.ones(len(block)), block, np.arange(len(block) + 1))) @ values
 
 
 def _standard_error(variance: NDArray, blocks: NDArray | int) -> NDArray:

@@ -6,7 +6,6 @@ import pandas as pd
 WELL_DRIVERS = ("LateralLength", "Porosity", "ProppantPerFoot", "Brittleness", "WellSpacing")
 OPERATORS = [f"Operator {letter}" for letter in "ABCDE"]
 FIELD_KM = 40
-LOAN_DRIVERS = ("LatePayments", "Utilization", "Income", "Housing")
 PUMP_DRIVERS = ("StrokesPerMinute", "Sand", "Rod")
 MONTHS_OF_THE_YOUNGEST = 6
 MONTHS_LATER = 6

@@ -81,7 +81,7 @@ def explain(
     about = RowExplanation.of(shares)
     subject = f"The chance of {about.of_class!r}" if about.of_class else result.settings.response
     sentences = [
-        *[result.verdict["headline"]] * (result.verdict["verdict"] == "no_signal"),
+        *([result.verdict["headline"]] if result.verdict["verdict"] == "no_signal" else []),
         f"{subject} for {about.id} is predicted at {show.cell(about.prediction)}, from a base of "
         f"{show.cell(about.base_value)}. The actual response is {about.actual}.",
         *about.notes,

@@ -12,8 +12,7 @@ from pipelines.cli.show import cell, grid, line
 from pipelines.cli.terminal import emit, tell
 from pipelines.past.stored import change_of
 from pipelines.store.tables import facts_of
-from ranking_ops.change import Change
-from ranking_ops.change.forecasts import ForecastCheck
+from ranking_ops.change import Change, ForecastCheck
 from ranking_ops.ranking import Ranking
 from ranking_ops.report.gains import gains
 from ranking_ops.report.news import advice

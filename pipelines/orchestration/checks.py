@@ -15,8 +15,7 @@ from pipelines.runs.guards import Guard, guards_of
 from pipelines.runs.run import Run
 from pipelines.runs.studies import Study
 from pipelines.store import records
-from ranking_ops.change import Change
-from ranking_ops.change.forecasts import ForecastCheck
+from ranking_ops.change import Change, ForecastCheck
 from ranking_ops.results import Results
 from ranking_ops.settings import Settings
 from ranking_ops.sources.raw import TableError

@@ -29,7 +29,7 @@ def parts_in(study: Study, clean_table: pd.DataFrame) -> Iterator[Part]:
         if position:
             yield Part(response, Repeat(label=response, response=response), _reason(column))
         for value, rows in groups.items():
-            label = f"{response}, " * bool(study.other_responses) + f"{for_each} = {value}"
+            label = (f"{response}, " if study.other_responses else "") + f"{for_each} = {value}"
             repeat = Repeat(label=label, response=response if position else None, value=value)
             yield Part(label if position else value, repeat, _reason(column[rows]))
 
@@ -53,4 +53,4 @@ def _groups(study: Study, table: pd.DataFrame) -> dict[str, pd.Index]:
 def _reason(response: pd.Series) -> str:
     if response.count() < FEWEST_PART_ROWS:
         return f"it has {response.count()} rows with a response, and needs {FEWEST_PART_ROWS}"
-    return "its response does not vary" * (response.nunique() < 2)
+    return "its response does not vary" if response.nunique() < 2 else ""

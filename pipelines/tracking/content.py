@@ -21,7 +21,7 @@ from pipelines.runs import freshness
 from pipelines.store import files, records, tables
 from pipelines.store.records import Record
 from pipelines.tracking import database, models
-from ranking_ops.change.forecasts import ForecastCheck
+from ranking_ops.change import ForecastCheck
 from ranking_ops.ranking import Ranking
 
 KEY_LENGTH = 100

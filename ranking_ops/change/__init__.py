@@ -24,6 +24,17 @@ class Change(Table):
     counts: dict[str, int | float]
 
 
+@dataclass(frozen=True, eq=False)
+class ForecastCheck(Table):
+    """The rows that gained a response, the worst miss first."""
+
+    headline: str
+    is_sound: bool
+    """False if the forecast was clearly biased, or its ranges clearly too narrow."""
+    measures: dict[str, float]
+    """`wells`, and `bias` and `within_range` or, for classes, `accuracy`."""
+
+
 def compare(previous: Results, current: Results) -> pd.DataFrame:
     """What changed between any two runs, material changes first. See `attrs["headline"]`."""
     from ranking_ops.change.comparison import between

@@ -1,36 +1,25 @@
 """How the last run's forecast and advice have held up."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 import scipy
 
+from ranking_ops.change import ForecastCheck
 from ranking_ops.change.rows import Match
 from ranking_ops.change.run_tables import RunTables
 from ranking_ops.errors import InputError
+from ranking_ops.forecast.model import Forecaster
 from ranking_ops.graph import step
 from ranking_ops.prepare.roles import Roles
 from ranking_ops.response import Response
 from ranking_ops.results import Results
 from ranking_ops.sources.spelling import counted, listed
-from ranking_ops.values import Skipped, Table
+from ranking_ops.values import Skipped
 
 LEVEL = 0.01
 LARGE_BIAS = 0.1
 LEAST_COVER = 0.6
 NAMED = 3
-
-
-@dataclass(frozen=True, eq=False)
-class ForecastCheck(Table):
-    """The rows that gained a response, the worst miss first."""
-
-    headline: str
-    is_sound: bool
-    """False if the forecast was clearly biased, or its ranges clearly too narrow."""
-    measures: dict[str, float]
-    """`wells`, and `bias` and `within_range` or, for classes, `accuracy`."""
 
 
 @step
@@ -49,9 +38,6 @@ def forecast_check(
 
     `bias` is the forecast total over the actual one, less 1. P10 to P90 should hold about 80%.
     """
-    # It loads the models, which printing a stored check does without.
-    from ranking_ops.forecast.model import Forecaster
-
     if previous_run.get("forecast") is None:
         return Skipped("the earlier run has no forecast")
     old, forecaster = RunTables.read(previous_run), previous_run.fitted("forecast", Forecaster)

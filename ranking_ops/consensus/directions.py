@@ -11,6 +11,7 @@ from ranking_ops.prepare.populations import separate_value
 from ranking_ops.values import Fitted
 
 SHARES = np.r_[0.02, np.arange(1, 20) / 20, 0.98]
+USUAL = [0.1, 0.9]
 ROWS = 400
 TURN = 0.25  # An optimum must fall away by this share of the curve's range on both sides.
 
@@ -61,11 +62,14 @@ def _of_driver(regression: Regression, name: str, values: pd.Series) -> tuple[st
     curve = np.array([mean.value[0] for mean in means])
     shape = shape_of(curve)
     if shape in ("optimum", "trough"):
-        turn = means[curve.argmax() if shape == "optimum" else curve.argmin()]
-        falls = [turn - end for end in (means[0], means[-1])]
-        if all(abs(fall.value[0]) > fall.margin[0] for fall in falls):
+        turn = curve.argmax() if shape == "optimum" else curve.argmin()
+        falls = [means[turn] - end for end in (means[0], means[-1])]
+        # A turn among the outer rows rests on a few of them, and most rows see a plain trend.
+        low, high = values.quantile(USUAL)
+        is_usual = low < grid[turn] < high or low == high
+        if is_usual and all(abs(fall.value[0]) > fall.margin[0] for fall in falls):
             return shape, ""
-        shape = shape_of(curve[[0, -1]])
+        shape = shape_of(curve[[0, -1]] if is_usual else np.interp([low, high], grid, curve))
     if partner := _partner(regression, name, grid):
         return "varies", partner
     middle = means[len(means) * 6 // 7] - means[len(means) // 7]

@@ -35,6 +35,7 @@ ESTIMATED_VARIANCES = 0.25
 ALONG_THE_SEQUENCE = 0.01
 """Any drift looks like a trend along its own axis."""
 MAPPED = 0.5
+"""A feature this much like its neighbours could stand in for the rock."""
 LEAST_INCLUSION = 0.1
 LEAST_LOCATION = 0.01
 MOSTLY_MISFIT = 0.25

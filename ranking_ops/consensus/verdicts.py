@@ -103,12 +103,12 @@ def study_verdict(
         verdict = "caution" if cautions else "usable"
         headline = _headline(subject, list(drivers))
         unseen, *harder = skill_checks.itertuples()
-        measured += f" {unseen.meaning}" * (row_folds.held_out_by != "row")
+        if row_folds.held_out_by != "row":
+            measured += f" {unseen.meaning}"
         if harder:
             measured += f" ({'; '.join(f'{check.skill:.2f} {check.meaning}' for check in harder)})"
-        reason = (
-            f"The models' {measured}" + f", but {' and '.join(cautions)}" * bool(cautions) + "."
-        )
+        but = f", but {' and '.join(cautions)}" if cautions else ""
+        reason = f"The models' {measured}{but}."
     if isinstance(age, Age):
         headline = f"{age.sentence} {headline}"
     row = {"verdict": verdict, "reason": reason, "headline": headline, "skill": blend["skill"]}

@@ -102,5 +102,6 @@ def partial_dependence(
 
 def _band(means: list[Mean], shares: np.ndarray) -> np.ndarray:
     """Each point's margin against the curve's own average, which is what shows its shape."""
-    average = Mean(*(np.average(part, axis=0, weights=shares) for part in zip(*means, strict=True)))
+    values, gradients, fits = zip(*means, strict=True)
+    average = Mean(np.average(values, 0, shares), np.average(gradients, 0, shares), fits[0])
     return np.array([(mean - average).margin for mean in means])

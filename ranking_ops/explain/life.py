@@ -52,7 +52,8 @@ def median_lives(
         curve["margin"] = Z_90 * (medians - medians[low])[:, 1:].std(axis=1)
         curve["log_margin"] = Z_90 * np.log(medians / medians[low])[:, 1:].std(axis=1)
         parts.append(curve)
-        beyond += [name] * bool(medians[[low, high], 0].max() > model.cox.times[-1])
+        if medians[[low, high], 0].max() > model.cox.times[-1]:
+            beyond.append(name)
     notes = [CREDIT]
     if beyond:
         notes.append(

@@ -14,6 +14,7 @@ from ranking_ops.models.gap_flags import telling_gaps
 from ranking_ops.models.location import Location
 from ranking_ops.models.sample import Sample
 from ranking_ops.models.shortlist import shortlist
+from ranking_ops.models.wild_values import tamed
 from ranking_ops.parallel import each
 from ranking_ops.prepare.encoding import cross_fitted_values, level_values
 from ranking_ops.prepare.preparation import Preparation
@@ -21,7 +22,7 @@ from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.regression.terms import Encoded
 from ranking_ops.response import Response
 from ranking_ops.scales import Scale, without_rounding_error
-from ranking_ops.sources.spelling import listed
+from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.values import Fitted
 
 # With more levels than this, a row's own response would show in its level's mean.
@@ -107,7 +108,8 @@ def fold_designs(
     shortlist cannot inflate held-out skill.
     """
     features = response.features_of(analysis_table).loc[folds.index]
-    encoder, in_units = Encoder.fit(features), response.at(folds.index).in_units()
+    response = _without_wild_values(response.at(folds.index))
+    encoder, in_units = Encoder.fit(features), response.in_units()
     encoded, fold = encoder.encode(features), folds["fold"].to_numpy()
     coordinates = encoder.positions(row_sharing.coordinates)
 
@@ -137,12 +139,25 @@ def fold_designs(
     summary = pd.DataFrame(index=pd.Index(encoder.names, name="feature"))
     summary["in_final_models"] = summary.index.isin(final.coding.names)
     summary["folds"] = np.sum([summary.index.isin(d.coding.names) for d in designs], axis=0)
-    notes = []
+    notes = [*response.notes]
     if len(summary) > max_features:
         notes.append(f"Each model sees a shortlist of {max_features} of {len(summary):,} features.")
     if flagged := [final.coding.names[at] for at in final.coding.flagged]:
         notes.append(f"Gaps in {listed(flagged, 6)} go with the response, so the models see them.")
     return Fitted(summary, designs, final, tuple(notes))
+
+
+def _without_wild_values(response: Response) -> Response:
+    if response.classes or response.is_life_score:
+        return response
+    kept = response.frame.apply(lambda column: tamed(column.to_numpy()))
+    moved = kept[response.name] != response.values
+    notes = [
+        f"{response.name} lies far beyond the rest in {counted(len(wild), 'row')} "
+        f"({listed(map('{:,.10g}'.format, wild))}). The models take that as {taken:,.10g}."
+        for taken, wild in response.values[moved].groupby(kept[response.name])
+    ]
+    return Response(kept, notes=tuple(notes))
 
 
 def _score_levels(train: Sample, at: int, levels: int) -> NDArray:

@@ -8,15 +8,14 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from ranking_ops.models.designs import Coding, Design
 from ranking_ops.models.means import mean_scale
 from ranking_ops.regression.account import Account
+from ranking_ops.regression.least_squares import Z_90, Fit
 from ranking_ops.regression.terms import Encoded
 from ranking_ops.scales import Scale
 
-Z_90 = float(ndtri(0.95))
 STEP = 0.02
 USUAL_TERMS = ("line", "bend", "apart", "levels")
 MAP_DOUBT = 0.25
@@ -25,18 +24,21 @@ counts as further error."""
 
 
 class Mean(NamedTuple):
-    """A mean response by output, with its error in independent parts. Means can be subtracted."""
+    """A mean response by output. Means from one fit can be subtracted."""
 
     value: NDArray
-    errors: NDArray
+    gradient: NDArray
+    """How it moves with each coefficient, which gives its error by the delta method."""
+    fit: Fit
 
     def __sub__(self, other: Mean) -> Mean:
-        return Mean(self.value - other.value, self.errors - other.errors)
+        return Mean(self.value - other.value, self.gradient - other.gradient, self.fit)
 
     @property
     def margin(self) -> NDArray:
         """Half the width of the 90% interval."""
-        return Z_90 * np.linalg.norm(self.errors, axis=-1)
+        by_map = MAP_DOUBT * np.sum(self.gradient * self.fit.moved_by_controls.T, axis=1)
+        return np.hypot(self.fit.margin(self.gradient), Z_90 * by_map)
 
 
 @dataclass(frozen=True)
@@ -94,14 +96,12 @@ class Regression:
             shift = matrix(case, terms) - before
             scores = baseline + shift @ fit.coefficients[places]
             slope = (self.in_units(scores + STEP) - self.in_units(scores - STEP)) / (2 * STEP)
-            # By the delta method: how the mean moves with each coefficient.
-            gradient = slope.T @ shift / len(shift)
-            spread = np.sqrt(fit.noise_by_output)[:, None] * (gradient @ fit.root[places])
-            by_map = MAP_DOUBT * np.sum(gradient * fit.moved_by_controls[places].T, axis=1)
+            gradient = np.zeros(fit.coefficients.T.shape)
+            gradient[:, places] = slope.T @ shift / len(shift)
             means = self.in_units(scores)
             if means.shape[1] > 1:
                 means /= means.sum(axis=1, keepdims=True).clip(1e-12)
-            return Mean(means.mean(axis=0), np.c_[spread, by_map])
+            return Mean(means.mean(axis=0), gradient, fit)
 
         return list(map(mean_of, cases))
 

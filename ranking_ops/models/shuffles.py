@@ -14,7 +14,6 @@ from ranking_ops.scales import without_rounding_error
 Scorer = Callable[[NDArray], NDArray]
 
 RIDGE = 0.002
-STAND_IN_CORRELATION = 0.6
 
 
 @dataclass(frozen=True)
@@ -82,12 +81,6 @@ class Shuffler:
         copies = np.repeat(self.x[None], draws, axis=0)
         copies[:, :, unknown] = without_rounding_error(self.x[:, known] @ slopes + drawn)
         return self._scores(score, copies).mean(axis=0)
-
-    def stand_ins(self, name: str, given: Sequence[str]) -> list[str]:
-        """Features outside `given` that carry much of what `name` adds to them."""
-        left, mine = self._covariance_left(self._positions(given)), self.at[name]
-        close = left[mine] ** 2 > STAND_IN_CORRELATION**2 * left[mine, mine] * left.diagonal()
-        return [other for other, at in self.at.items() if close[at] and other not in (name, *given)]
 
     def errors(self, score: Scorer, copies: NDArray | None = None) -> NDArray:
         """Squared errors by copy and row. Without copies, those of the rows as they are."""

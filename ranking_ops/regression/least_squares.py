@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dtrtri
 from scipy.sparse import csr_array
-from scipy.special import fdtrc
+from scipy.special import fdtrc, ndtri, stdtrit
 
-from ranking_ops.cluster_robust import sandwich_variance
+from ranking_ops.cluster_robust import effective_blocks, sandwich_variance
 from ranking_ops.regression.terms import Basis, Encoded, Term, features_in
 
+Z_90 = float(ndtri(0.95))
 ROUNDING = 1e-9
 LEVEL_ROWS = 0.5
 """Each level of a label is drawn to the average, as if by this many more rows."""
@@ -148,6 +149,19 @@ class Fit:
         """Where some of the terms' columns stand among the coefficients."""
         order = self.at.argsort()
         return order[np.searchsorted(self.at, self.whitened.where(terms), sorter=order)]
+
+    def margin(self, gradient: NDArray) -> NDArray:
+        """Half the 90% interval of a sum of the coefficients, with a row of weights by output.
+
+        It is the wider of the model's and the cluster-robust one, which holds where an effect
+        differs from one pad or well to the next.
+        """
+        standard, cluster = self.root.T @ gradient.T, self.whitened.data.cluster
+        by_model = Z_90 * np.sqrt(self.noise_by_output * np.sum(standard**2, axis=0))
+        influence = self.whitened.times(self.terms, self.root @ standard)
+        freedom = np.maximum(effective_blocks(influence, cluster) - 1, 1)
+        robust = sandwich_variance(influence * self.residuals, cluster) * (freedom + 1) / freedom
+        return np.maximum(by_model, stdtrit(freedom, 0.95) * np.sqrt(robust))
 
     def test(self, terms: Sequence[Term]) -> Evidence:
         """Wald's test of adding these terms, widened wherever the residuals belie the variances."""

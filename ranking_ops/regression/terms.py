@@ -82,7 +82,9 @@ class Basis:
         for feature in numbers:
             measured = rows.x[~rows.gaps[:, feature], feature]
             usual = measured[measured != apart.get(feature)]
-            terms += [Term.of("line", feature), *[Term.of("apart", feature)] * (feature in apart)]
+            terms.append(Term.of("line", feature))
+            if feature in apart:
+                terms.append(Term.of("apart", feature))
             if len(usual) < FEWEST_ROWS:
                 continue
             ends = taken = np.quantile(usual, ENDS)
@@ -95,7 +97,8 @@ class Basis:
             codes, counts = np.unique(rows.x[~rows.gaps[:, feature], feature], return_counts=True)
             commonest = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS, len(rows.x) // 4)]
             levels[feature] = codes[commonest[counts[commonest] > 1]]
-            terms += [Term.of("levels", feature)] * bool(len(levels[feature]))
+            if len(levels[feature]):
+                terms.append(Term.of("levels", feature))
         return cls(knots, levels, apart, terms + [Term.of("blank", feature) for feature in blank])
 
     @cached_property

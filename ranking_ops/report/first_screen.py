@@ -61,7 +61,7 @@ def first_screen(run: ReportedRun) -> dict[str, Any]:
 
 def _basis(run: ReportedRun, verdict: pd.Series) -> str:
     """What the answer rests on, and any cause for caution."""
-    basis = "From " + f"{len(run.table):,} of " * (len(run.table) < run.rows_supplied)
+    basis = f"From {len(run.table):,} of " if len(run.table) < run.rows_supplied else "From "
     basis += counted(run.rows_supplied, run.row)
     if (lives := run.results.get("run_life")) is not None:
         basis += f" ({lives['failed'].sum():,} failed, {(~lives['failed']).sum():,} still running)"
@@ -108,8 +108,8 @@ def _legend(run: ReportedRun, found: dict[str, Gain]) -> str:
         of = f"the {run.outcome(run.classes[1])}, in percentage points"
     else:
         of = f"{run.outcome()} for one {run.row}"
-    has_ranges = any(gain.range for gain in found.values())
-    return f"Each figure is the change in {of}." + " Its range holds 9 times in 10." * has_ranges
+    ranges = " Its range holds 9 times in 10." if any(gain.range for gain in found.values()) else ""
+    return f"Each figure is the change in {of}.{ranges}"
 
 
 def _accuracy(run: ReportedRun, verdict: pd.Series) -> list[str]:
@@ -131,8 +131,7 @@ def _accuracy(run: ReportedRun, verdict: pd.Series) -> list[str]:
         f"One in five is off by over {amount_in_words(run, bad)}, and the middle {run.row} has "
         f"{amount_in_words(run, actual.median())}.",
         f"The models explain {explained[0]}"
-        + f" ({'; '.join(explained[1:])})" * bool(explained[1:])
-        + ".",
+        + (f" ({'; '.join(explained[1:])})." if explained[1:] else "."),
     ]
 
 

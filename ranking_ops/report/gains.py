@@ -32,12 +32,12 @@ class Gain:
 def amount_in_words(run: ReportedRun, value: float, *, unit: bool = True) -> str:
     """To three digits, in the response's units."""
     if run.has_classes:
-        return number(round(100 * value, 1)) + " points" * unit
-    return f"{number(float(f'{value:.3g}'))} {run.unit(run.response) * unit}".strip()
+        return number(round(100 * value, 1)) + (" points" if unit else "")
+    return f"{number(float(f'{value:.3g}'))} {run.unit(run.response) if unit else ''}".strip()
 
 
 def signed(run: ReportedRun, change: float, *, unit: bool = True) -> str:
-    return "+" * bool(change > 0) + amount_in_words(run, change, unit=unit)
+    return ("+" if change > 0 else "") + amount_in_words(run, change, unit=unit)
 
 
 def gain_of(run: ReportedRun, name: str, effect: pd.Series) -> Gain:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from ranking_ops.change import Change
-from ranking_ops.change.forecasts import ForecastCheck
+from ranking_ops.change import Change, ForecastCheck
 from ranking_ops.report.gains import amount_in_words, signed
 from ranking_ops.report.prose import links, with_links
 from ranking_ops.report.reported_run import ReportedRun

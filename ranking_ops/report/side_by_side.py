@@ -29,4 +29,4 @@ def _cell(row: pd.Series, label: str) -> dict[str, Any] | None:
 
 
 def _signed(value: float) -> str:
-    return "+" * bool(value > 0) + number(float(f"{value:.3g}"))
+    return ("+" if value > 0 else "") + number(float(f"{value:.3g}"))

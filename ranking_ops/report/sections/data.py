@@ -127,7 +127,7 @@ def statistics(run: ReportedRun, table: pd.DataFrame) -> Card:
             if key != "std" and pd.notna(row[key])
         }
         if pd.notna(row["std"]):
-            cells["Std. dev."] = number(row["std"], 4) + " years" * (kind == "date")
+            cells["Std. dev."] = number(row["std"], 4) + (" years" if kind == "date" else "")
         if pd.notna(row["levels"]):
             cells["Levels"] = f"{row['levels']:,.0f}, most often {row['commonest']}"
         rows.append({"Column": run.titled(name), "Count": row["count"]} | cells)

@@ -37,7 +37,8 @@ def spans(run: ReportedRun, effects: pd.DataFrame) -> Card | Omitted:
         "The change in the average prediction as one feature goes from low (P10) to high (P90), or "
         "to its peak or dip. A label goes from its weakest common level to its strongest."
     )
-    reading += " Bars are 90% intervals." * bool(table["range"].any())
+    if table["range"].any():
+        reading += " Bars are 90% intervals."
     return Card(reading, [Chart(intervals(table[["name", "value", "low", "high", "text"]], x))])
 
 
@@ -68,7 +69,7 @@ def curves(run: ReportedRun, dependence: pd.DataFrame, effects: pd.DataFrame) ->
         charts.append(Chart(draw(run, name, curve, axis, by), run.titled(name), remark))
     reading = (
         f"The expected {of} if every {run.row} had this value. All share one scale. "
-        + "Bands hold 9 times in 10. " * has_bands
+        + ("Bands hold 9 times in 10. " if has_bands else "")
         + f"Grey bars and counts show where the {run.rows} are."
     )
     notes = [f"Not drivers, so not drawn: {', '.join(others)}."] if len(others) else []
