@@ -1,10 +1,11 @@
 """What a column's name says about its kinship with the response."""
 
+from collections.abc import Iterable
 from enum import Enum
 from itertools import takewhile
 
 from ranking_ops import words as w
-from ranking_ops.units import UNITS
+from ranking_ops.units import UNITS, split_unit
 
 _OUTPUT_UNITS = frozenset({"mboe", "mbo", "mmcf", "mcf", "bcf", "mscf", "mmscf", "mcfe", "bcfe"})
 _HORIZONS = w.ACCUMULATIONS | w.DURATIONS | w.NUMBER_WORDS
@@ -24,6 +25,8 @@ _AROUND_STATES = _DAYS | _PRODUCING | {
     "current", "code", "cd", "desc", "description", "flag", "eff", "effective", "is", "in", "of",
     "and", "since",
 }  # fmt: skip
+_LEVELS = {"total", "tot", "avg", "average", "mean", "median", "max", "maximum", "min", "minimum"}
+_VOLUME_UNITS = _OUTPUT_UNITS | {"bbl", "bbls", "mbbl", "stb", "mstb", "boe", "scf", "sm", "bopd"}
 _EARLIER = frozenset({"prior", "previous", "prev", "lag", "baseline", "parent", "offset"})
 
 
@@ -32,6 +35,7 @@ class Kinship(Enum):
 
     PRODUCTION = "it is another measure of production", 0.0
     STATUS = "it is known only after the well has produced", 0.0
+    PERHAPS_PRODUCTION = "it is named like production, and follows the response", 0.5
     SAME_QUANTITY = "it is named as the response in another form, and follows it", 0.3
     VARIANT = "it is named as a variant of the response, and follows it", 0.5
     MENTIONS_PRODUCTION = "it is named after production, and follows the response closely", 0.85
@@ -41,21 +45,35 @@ class Kinship(Enum):
         self.reason, self.needed = reason, needed
 
 
-def kinship(name: str, response: str, are_wells: bool) -> Kinship | None:
+def kinships(names: Iterable[str], response: str, are_wells: bool) -> dict[str, Kinship | None]:
     """`are_wells` says that some column names a well."""
+    names, target = list(names), w.words(response)
+    of_production = _is_production(target) or _mentions_production(target)
+    # Water could be pumped in, but not if the table has oil under the same name.
+    of_production = of_production or any(
+        _swapped_word(target, w.words(name)) in _FLUIDS
+        and _kinship(response, name, are_wells, True) is Kinship.PRODUCTION
+        for name in names
+        if _is_production(w.words(name))
+    )
+    return {name: _kinship(name, response, are_wells, of_production) for name in names}
+
+
+def _kinship(name: str, response: str, are_wells: bool, of_production: bool) -> Kinship | None:
     said, target = w.words(name), w.words(response)
     is_a_time = _is_a_time(said) and not _is_a_time(target) and not _is_later_status(said)
     if is_a_time or _EARLIER.intersection(said) - set(target):
         return None
-    of_production = _is_production(target) or _mentions_production(target)
     swapped = _swapped_word(said, target)
     is_a_wells = _is_a_wells(said) and not set(said) <= w.HYDROCARBONS | w.SUMMARIES | {"recovery"}
     if of_production and (are_wells or is_a_wells or _is_a_wells(target)):
         if _is_later_status(said):
             return Kinship.STATUS
         # Total water, and water per foot, are also a frac design.
-        if _is_production(said) or (swapped in _FLUIDS and not {"per", "total"} & set(said)):
+        if swapped in _FLUIDS and (_is_production(said) or not {"per", "total"} & set(said)):
             return Kinship.PRODUCTION
+        if _is_production(said):
+            return Kinship.PERHAPS_PRODUCTION if _may_be_input(name) else Kinship.PRODUCTION
     own, wanted = _core(said), _core(target)
     extra = set(said) ^ set(target)
     is_within = bool(own and wanted) and (_covers(own, wanted) or _covers(wanted, own))
@@ -144,6 +162,19 @@ def _is_production(said: tuple[str, ...]) -> bool:
         # Water and liquid are also what is pumped in.
         return bool(named & (_HORIZONS - {"m"} | {"cut"}) or (numbered and len(named) == 1))
     return bool(named & {"cum", "cumulative", "ip"} and numbered) or {"peak", "rate"} <= named
+
+
+def _may_be_input(name: str) -> bool:
+    """Whether a name that reads as production leaves open what flowed, or that anything did.
+
+    A pump too has a `Peak Rate`, a mud log has `Total Gas`, and a `Volume Factor` is the fluid's.
+    """
+    named = set(w.words(name))
+    if (named | set(w.words(split_unit(name)[1]))) & (w.PRODUCTION | _VOLUME_UNITS):
+        return False
+    if named & _FLUIDS:
+        return "factor" in named or named <= _FLUIDS | _LEVELS
+    return not any(word.isdecimal() or word in w.NUMBER_WORDS for word in named)
 
 
 def _mentions_production(said: tuple[str, ...]) -> bool:

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from ranking_ops.prepare.columns import kind_of, varies
 from ranking_ops.prepare.echoes import CLOSE, Leak, echoes
 from ranking_ops.prepare.identities import LEAST_ROWS, identities
-from ranking_ops.prepare.lines import strength
-from ranking_ops.prepare.outcome_names import Kinship, kinship
+from ranking_ops.prepare.lines import BEYOND_CHANCE, strength
+from ranking_ops.prepare.outcome_names import Kinship, kinships
 from ranking_ops.scales import average_ranks
 
 COPY = 0.9999
 RARELY = 0.01
-OF_PRODUCTION = (Kinship.PRODUCTION, Kinship.MENTIONS_PRODUCTION)
+OF_PRODUCTION = (Kinship.PRODUCTION, Kinship.PERHAPS_PRODUCTION, Kinship.MENTIONS_PRODUCTION)
 ROWS_FOR_ORDER = 25
 """With fewer rows, a real input can fall in the response's order by luck."""
 
@@ -28,8 +28,9 @@ def other_outcomes(
     """The columns that are outcomes, or may be. The response has no gaps."""
     y = pd.factorize(response)[0] if are_classes else response.to_numpy(float)
     leaks, closeness, ranks = {}, {}, average_ranks(y)
+    kins = kinships(columns, str(response.name), are_wells)
     for name, column in columns.items():
-        kin, reason = kinship(name, str(response.name), are_wells), None
+        kin, reason = kins[name], None
         if kin is Kinship.STATUS:
             reason = kin.reason
         elif kind_of(column) != "date" and are_classes:
@@ -45,7 +46,14 @@ def other_outcomes(
     leaks = {leak.column: leak for leak in identities(rest, response)} | leaks
     rest = {name: column for name, column in columns.items() if name not in leaks}
     suspects = {name: r for name, r in closeness.items() if name in rest and r > CLOSE}
-    return leaks | {leak.column: leak for leak in echoes(rest, response, suspects)}
+    # Too loose to confirm the name, and too close for the column to do no harm.
+    unsure = {
+        name: Leak(name, Kinship.PERHAPS_PRODUCTION.reason + " loosely", is_proven=False)
+        for name, column in rest.items()
+        if kins[name] is Kinship.PERHAPS_PRODUCTION
+        and closeness.get(name, 0) * np.sqrt(column.count()) > BEYOND_CHANCE
+    }
+    return leaks | unsure | {leak.column: leak for leak in echoes(rest, response, suspects)}
 
 
 def _beside_amounts(
@@ -56,7 +64,7 @@ def _beside_amounts(
     x = (column.to_numpy() if is_number else pd.factorize(column)[0])[known]
     y, levels = y[known], len(np.unique(x))
     # A column called Gas that holds labels or a flag is the kind of well.
-    if kin is Kinship.PRODUCTION and (levels == 2 or not is_number):
+    if kin in OF_PRODUCTION and (levels == 2 or not is_number):
         kin = Kinship.MENTIONS_PRODUCTION
     if len(x) < LEAST_ROWS or not varies(column):
         # What is hardly ever measured beside the response could not be ranked anyway.

@@ -350,3 +350,27 @@ def test_an_echo_is_removed_beside_a_close_input_that_trades_off_with_another(wa
     response = A + 0.5 * B + 0.2 * NOISE
     table = pd.DataFrame({"Alpha": A, "Beta": B, "Gamma": response + 0.2 * OTHER, "y": response})
     assert walk(table)("column_roles").at["Gamma", "role"] == "outcome"
+
+
+@pytest.mark.parametrize("name", ["Oil Volume Factor", "Total Gas", "Peak Rate"])
+@pytest.mark.parametrize(
+    ("values", "role", "doubts"),
+    [(OTHER, "feature", 0), (np.log(Y) + 1.4 * OTHER, "feature", 1), (LOOSE, "outcome", 0)],
+    ids=["independent", "weak", "close"],
+)
+def test_an_ambiguous_name_needs_the_values_to_agree(name, values, role, doubts, walk):
+    steps = walk(pd.DataFrame({"Rock": A, "Design": B, name: values, "Oil12": Y}), "Oil12")
+    assert steps("column_roles").at[name, "role"] == role
+    assert len(steps("doubts")) == doubts
+
+
+def test_a_unit_of_volume_settles_an_ambiguous_name(roles):
+    assert roles({"Total Gas (Mcf)": OTHER})["Total Gas (Mcf)"] == "outcome"
+
+
+@pytest.mark.parametrize("form", ["BORE_{}_VOL", "{} volume", "{} rate"])
+@pytest.mark.parametrize("fluid", ["OIL", "GAS", "WAT"])
+def test_each_fluid_is_an_outcome_beside_any_other(form, fluid, roles):
+    others = {form.format(one): OTHER for one in ("OIL", "GAS", "WAT") if one != fluid}
+    found = roles(others | {"Well": labels("W", ROW)}, form.format(fluid))
+    assert set(found[list(others)]) == {"outcome"}
