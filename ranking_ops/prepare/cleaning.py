@@ -13,6 +13,7 @@ from ranking_ops.prepare.columns import is_whole, kind_of
 from ranking_ops.prepare.filters import rows_meeting
 from ranking_ops.prepare.missing_codes import Codes, are_codes, detected_codes
 from ranking_ops.prepare.names import resolve, response_in
+from ranking_ops.prepare.two_scales import mixed_scales
 from ranking_ops.settings.table import Filter
 from ranking_ops.sources.frames import as_text, frame_of
 from ranking_ops.sources.raw import RawTable
@@ -42,6 +43,7 @@ def clean_table(
     per: str | None,
     filters: list[Filter],
     kinds: dict[str, str],
+    tidy: bool,
     missing_codes: list[float | str],
     detect_missing_codes: bool,
 ) -> CleanTable:
@@ -61,6 +63,9 @@ def clean_table(
     notes += [guess.message for guess in guesses] + filter_notes
     if not keep.all():
         columns = {name: column[keep] for name, column in columns.items()}
+    if tidy:
+        doubted = {name for guess in raw_table.guesses if guess.doubt for name in guess.columns}
+        guesses += [guess for guess in mixed_scales(columns) if doubted.isdisjoint(guess.columns)]
     if per:
         per = resolve(per, columns, "`per` column")
         notes += _divide(columns, response, per)

@@ -40,8 +40,10 @@ def test_a_guess_is_a_finding_that_its_setting_undoes(name, values, undo, walk):
         ({"Oil": TABLE["Oil"].where(ROW % 5 > 0, 0)}, "`Oil != 0`", {"filters": "Oil != 0"}),
         ({"c": np.where(ROW % 9, OTHER, -200)}, "`missing_codes: [-200]`", {"missing_codes": -200}),
         ({"c": TABLE["Oil"] + 7 * OTHER}, "`roles: {c: outcome}`", {"roles": {"c": "feature"}}),
+        ({"c": (8 + OTHER) / np.where(ROW % 3, 1, 100)}, "`tidy: false`", {"tidy": False}),
+        ({"c": (8 + OTHER) * np.where(ROW % 20, 1, 1000)}, "`tidy: false`", {"tidy": False}),
     ],
-    ids=["zeros", "code", "echo"],
+    ids=["zeros", "code", "echo", "fractions", "thousands"],
 )
 def test_a_doubt_names_its_remedy(columns, remedy, settings, walk):
     frame = TABLE.assign(**columns)
@@ -53,6 +55,20 @@ def test_a_doubt_names_its_remedy(columns, remedy, settings, walk):
 def test_real_zeros_and_a_strong_driver_raise_no_doubt(walk):
     assert walk(TABLE.assign(Oil=np.maximum(A + B + NOISE, 0)), "Oil")("doubts").empty
     assert walk(TABLE.assign(Oil=10 * A + B + NOISE), "Oil")("doubts").empty
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.exp(3 * OTHER),
+        (8 + OTHER) * np.where(ROW % 3, 1, 30),
+        np.where(ROW % 3, np.exp(0.6 * OTHER), 100 + OTHER),
+        np.resize([1, 2, 100, 200], ROWS),
+    ],
+    ids=["wide", "another ratio", "another spread", "doses"],
+)
+def test_clusters_that_do_not_coincide_are_no_mixed_scales(values, walk):
+    assert walk(TABLE.assign(c=values), "Oil")("doubts").empty
 
 
 def test_a_doubt_makes_the_verdict_a_caution():
