@@ -67,14 +67,20 @@ def echoes(
         z = predictors({n: c[known] for n, c in others.items() if n != name}, [x, y])
         closeness, count = suspects[name], max(z.shape[1], 1)
         about_x, about_y = _gain(x, y, z), _gain(y, x, z)
+        reason = f"it follows the response closely (rank correlation {closeness:.3f}), and "
+        said = set(words.words(name))
         if _gain(x, y, fitted(z, y)) > 9 or chdtrc(count, about_x) < 0.001:
+            # It comes before the response. So does an earlier period's production, which unlike
+            # one input among several leaves nothing for the others to add.
+            hides_others = closeness >= VERY_CLOSE and chdtrc(count, about_y) > 0.001
+            if hides_others and not said & (words.INPUTS | words.ROCK):
+                yield Leak(name, reason + "no other feature adds anything to it", is_proven=False)
             continue
         # For a real input, the difference stays below this in all but a few tables in a thousand.
         comes_after = about_y - about_x > 7 + 6 * np.sqrt(count * (1 - closeness**2))
-        reason = f"it follows the response closely (rank correlation {closeness:.3f}), and "
         if comes_after:
             others.pop(name, None)
-            is_input = words.INPUTS & set(words.words(name))
+            is_input = said & words.INPUTS
             is_proven = closeness >= VERY_CLOSE and not is_input and not _may_be_outcomes(z, y)
             yield Leak(name, reason + "seems to be worked out from it", is_proven)
         elif closeness >= VERY_CLOSE:

@@ -374,3 +374,11 @@ def test_each_fluid_is_an_outcome_beside_any_other(form, fluid, roles):
     others = {form.format(one): OTHER for one in ("OIL", "GAS", "WAT") if one != fluid}
     found = roles(others | {"Well": labels("W", ROW)}, form.format(fluid))
     assert set(found[list(others)]) == {"outcome"}
+
+
+@pytest.mark.parametrize(("name", "doubts"), [("Q180", 1), ("Proppant", 0)])
+def test_a_near_copy_that_hides_every_other_feature_is_a_doubt(name, doubts, walk):
+    table = pd.DataFrame({"Rock": A, "Design": B, name: 0.6 * Y, "y": Y * np.exp(0.1 * OTHER)})
+    steps = walk(table)
+    assert steps("column_roles").at[name, "role"] == "feature"
+    assert steps("doubts")["reason"].str.startswith(f"{name} may be an outcome").sum() == doubts
