@@ -8,8 +8,8 @@ from itertools import batched
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import Image
-from playwright.sync_api import Page, sync_playwright
+from PIL import Image, ImageOps
+from playwright.sync_api import Page, ViewportSize, sync_playwright
 
 from docs import walkthrough
 from pipelines.orchestration import jobs
@@ -26,6 +26,7 @@ OF_THE_FIRST_RUN = {
     "well": "#find figure:first-of-type",
 }
 OF_THE_REFRESH = {"refresh": "header .change"}
+MARGIN = 16
 HIDDEN = ".save, nav, header .checks, header > .note { display: none !important }"
 
 
@@ -35,6 +36,7 @@ def photograph(page: Page, report: Path, parts: dict[str, str]) -> None:
     page.wait_for_function("!document.querySelector('details[open] .chart:empty')")
     for name, selector in parts.items():
         picture = Image.open(BytesIO(page.locator(selector).screenshot())).convert("RGB")
+        picture = ImageOps.expand(picture, MARGIN, "white")
         few_colours = picture.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
         few_colours.save(IMAGES / f"{name}.png", optimize=True)
 
@@ -75,7 +77,9 @@ def main(folder: Path) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         # Charts are drawn as they come into view, so the window is tall enough for them all.
-        page = browser.new_page(viewport={"width": 1000, "height": 5000}, device_scale_factor=1.25)
+        window: ViewportSize = {"width": 1000, "height": 5000}
+        # The report's own policy would refuse the style and the script that we add.
+        page = browser.new_page(viewport=window, device_scale_factor=1.25, bypass_csp=True)
         photograph(page, first, OF_THE_FIRST_RUN)
         photograph(page, refreshed, OF_THE_REFRESH)
     draw_assets(folder / "configs" / "field.yaml")

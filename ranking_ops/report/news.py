@@ -45,6 +45,7 @@ def _headline(run: ReportedRun, change: Change) -> str:
     """The run's own headline goes on to details, which the lines give in plainer words."""
     verdict = re.split(r"\. | \(|\.$", change.headline)[0]
     counts = {verb: int(change.counts[f"rows_{verb}"]) for verb in ("added", "removed", "revised")}
+    counts["with a new response"] = int(change.counts.get("rows_answered", 0))
     rows = ", ".join(f"{counted(n, run.row)} {verb}" for verb, n in counts.items() if n)
     return f"{rows or f'The same {run.rows}'}. {verdict}."
 
