@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ranking_ops import words
-from ranking_ops.prepare.columns import is_whole, kind_of, spread_out
+from ranking_ops.prepare.columns import is_whole, kind_of, spread_out, varies
 from ranking_ops.prepare.lines import BEYOND_CHANCE, strength
 
 NEARLY_UNIQUE = 0.9
@@ -14,6 +14,7 @@ ONE_TO_A_ROW = 0.6
 """With more different values than this share of the rows, an id names rows and not groups."""
 API_DIGITS = 8
 FEWEST_THINGS = 8
+FEWEST_COUNTED = 10
 MOST_HOLDINGS = 500
 JUDGED_ROWS = 20_000
 _NAMING = words.KEYS | words.NUMBERINGS | words.LABELS
@@ -34,9 +35,10 @@ class Identifier:
 
 
 def identify(
-    name: str, column: pd.Series, unfiltered: pd.Series, is_index: bool, response: pd.Series
+    name: str, columns: dict[str, pd.Series], unfiltered: pd.Series, is_index: bool, response: str
 ) -> Identifier | None:
     """Why the column is an id, or None. `unfiltered` is the column before any row was dropped."""
+    column = columns[name]
     is_text, said = kind_of(column) == "category", words.letters(name)
     if not (is_index or is_text or is_whole(column)) or not column.count():
         return None
@@ -52,7 +54,7 @@ def identify(
     elif is_text and distinct > 6 and (counts == 1).sum() > rows / 2:
         reason = f"it is text with {distinct:,} different values in {rows:,} rows"
     elif not is_text and distinct > rows / 2 and _is_counter(name, unfiltered):
-        if _is_ranking(said, column, response):
+        if _is_ranking(name, columns, response):
             return None
         reason = "it numbers the rows"
     elif not is_text and distinct == rows and _is_long_code(name, column):
@@ -108,7 +110,11 @@ def _variety_of_an_id(said: tuple[str, ...], is_text: bool, distinct: int) -> fl
 def _is_counter(name: str, column: pd.Series) -> bool:
     """0, 1, 2, … or 1001, 1002, …, in any order. Days and depths are measurements."""
     said = words.letters(name)
-    if kind_of(column) != "number" or _MEASURES.intersection(said) or column.count() < 10:
+    if (
+        kind_of(column) != "number"
+        or _MEASURES.intersection(said)
+        or column.count() < FEWEST_COUNTED
+    ):
         return False
     if words.is_placeholder(name) and not {"#", "i", "n"}.intersection(said):
         return False
@@ -118,13 +124,35 @@ def _is_counter(name: str, column: pd.Series) -> bool:
     return bool(is_dense or said == ("unnamed",))
 
 
-def _is_ranking(said: tuple[str, ...], column: pd.Series, response: pd.Series) -> bool:
-    """Places from 1 to n, out of the rows' order, that go with the response as no counter would."""
-    values = column.dropna()
-    is_in_order = values.is_monotonic_increasing or values.is_monotonic_decreasing
-    if is_in_order or values.min() > 1 or _COUNTING.issuperset(said):
+def _is_ranking(name: str, columns: dict[str, pd.Series], response: str) -> bool:
+    """Places from 1 to n that go with the response, and not because they follow a sorted column.
+
+    The order of the rows plays no part, so shuffling them changes no role.
+    """
+    column, y = columns[name], columns[response]
+    if column.min() > 1 or _COUNTING.issuperset(words.letters(name)):
         return False
-    return strength(column, response.rank()) * np.sqrt(response.count()) > BEYOND_CHANCE
+    if strength(column, y.rank()) * np.sqrt(y.count()) <= BEYOND_CHANCE:
+        return False
+    order = np.argsort(column.to_numpy())[: column.count()]
+    return not any(_is_sorted_by(c.iloc[order].dropna()) for n, c in columns.items() if n != name)
+
+
+def _is_sorted_by(column: pd.Series) -> bool:
+    """Names that are all different are left out, since their order says nothing of a result."""
+    is_names = kind_of(column) == "category" and column.is_unique
+    return (
+        len(column) >= FEWEST_COUNTED and _is_in_order(column) and varies(column) and not is_names
+    )
+
+
+def _is_in_order(column: pd.Series) -> bool:
+    return column.is_monotonic_increasing or column.is_monotonic_decreasing
+
+
+def counts_rows(name: str, column: pd.Series) -> bool:
+    """Whether the column counts up or down the rows as they stand."""
+    return is_whole(column) and _is_in_order(column.dropna()) and _is_counter(name, column)
 
 
 def _is_long_code(name: str, column: pd.Series) -> bool:

@@ -79,7 +79,8 @@ def column_roles(
     undivided = columns[response] * columns[resolve(per, columns, "column")] if per else None
     kept = [name for name in chosen if chosen[name][0] in RANKED]
     candidates = {n: columns[n] for n in [*free, *kept] if n not in ids}
-    leaks = _outcomes(candidates, columns[response], undivided, are_classes, are_wells)
+    leaks = _counters(candidates, raw_table)
+    leaks |= _outcomes(candidates, columns[response], undivided, are_classes, are_wells)
     places = coordinates_among(free)
     found = {
         name: _guess(name, c, ids.get(name), leaks.get(name), name in places)
@@ -157,12 +158,19 @@ def _chosen(
 def _identifiers(columns: Columns, response: str, raw_table: RawTable) -> dict[str, Identifier]:
     found = {
         name: identifiers.identify(
-            name, column, raw_table.frame[name], name in raw_table.index_columns, columns[response]
+            name, columns, raw_table.frame[name], name in raw_table.index_columns, response
         )
-        for name, column in columns.items()
+        for name in columns
         if name != response
     }
     return {name: one for name, one in found.items() if one}
+
+
+def _counters(candidates: Columns, raw_table: RawTable) -> dict[str, Leak]:
+    """A row counter is no id if it goes with the response, as the order of drilling can."""
+    reason = "it counts the rows, and they may be sorted by a result"
+    counters = [name for name in candidates if identifiers.counts_rows(name, raw_table.frame[name])]
+    return {name: Leak(name, reason, is_proven=False) for name in counters}
 
 
 def _outcomes(

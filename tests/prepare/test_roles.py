@@ -382,3 +382,16 @@ def test_a_near_copy_that_hides_every_other_feature_is_a_doubt(name, doubts, wal
     steps = walk(table)
     assert steps("column_roles").at[name, "role"] == "feature"
     assert steps("doubts")["reason"].str.startswith(f"{name} may be an outcome").sum() == doubts
+
+
+@pytest.mark.parametrize("rows", [ROW, SHUFFLED], ids=["in order", "shuffled"])
+@pytest.mark.parametrize(
+    ("sorted_by", "role"), [("y", "id"), ("EUR", "id"), ("Rock", "id"), ("unseen", "feature")]
+)
+def test_a_counter_has_one_role_in_any_order_of_rows(sorted_by, role, rows, walk):
+    table = pd.DataFrame({"Rock": A, "EUR": CLOSE, "unseen": B, "y": Y}).sort_values(sorted_by)
+    table = table.drop(columns="unseen").assign(DrillOrder=ROW + 1).iloc[rows]
+    steps = walk(table.reset_index(drop=True), roles={"EUR": "outcome"})
+    assert steps("column_roles").at["DrillOrder", "role"] == role
+    is_doubted = steps("doubts")["reason"].str.startswith("DrillOrder").any()
+    assert is_doubted == (role == "feature" and rows is ROW)
