@@ -63,29 +63,42 @@ class _Value(NamedTuple):
     is_date: bool = False
 
 
+type Leaves = dict[str, str | _Value]
+"""The column or the constant for which each symbol of a tree stands."""
+
+
 def evaluate(expression: str | float, table: pd.DataFrame) -> pd.Series:
     """A number or a date for each row. Where there is none, as in division by zero, a gap.
 
     A date less a date is days, and a date plus days is a date. A comparison is 1 or 0.
     """
     try:
-        tree, leaves = _parse(str(expression), table.columns)
-        values = {
-            symbol: _column(table[leaf]) if isinstance(leaf, str) else leaf
-            for symbol, leaf in leaves.items()
-        }
+        tree, leaves = parse(str(expression), table.columns)
         with np.errstate(all="ignore"):
-            result = _compute(tree, values)
+            result = _compute(tree, _values(leaves, table))
     except (InputError, RecursionError) as error:
         raise _refusal(expression, error) from None
     numbers = pd.Series(result.numbers, table.index, dtype=float)
     return _dates(numbers) if result.is_date else numbers
 
 
+def numbers_of(node: ast.expr, leaves: Leaves, table: pd.DataFrame) -> Any:
+    """The value of one part of a tree. The table needs only the columns which that part reads."""
+    symbols = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+    return _compute(node, _values({s: leaves[s] for s in symbols & set(leaves)}, table)).numbers
+
+
+def _values(leaves: Leaves, table: pd.DataFrame) -> dict[str, _Value]:
+    return {
+        symbol: _column(table[leaf]) if isinstance(leaf, str) else leaf
+        for symbol, leaf in leaves.items()
+    }
+
+
 def columns_in(expression: str | float, columns: Iterable[str]) -> list[str]:
     """The columns that the expression reads, each once."""
     try:
-        leaves = _parse(str(expression), columns)[1].values()
+        leaves = parse(str(expression), columns)[1].values()
     except (InputError, RecursionError) as error:
         raise _refusal(expression, error) from None
     return list(dict.fromkeys(leaf for leaf in leaves if isinstance(leaf, str)))
@@ -96,12 +109,12 @@ def _refusal(expression: str | float, error: Exception) -> InputError:
     return InputError(f"Cannot compute {str(expression)[:200]!r}. {problem}")
 
 
-def _parse(text: str, columns: Iterable[str]) -> tuple[ast.expr, dict[str, str | _Value]]:
+def parse(text: str, columns: Iterable[str]) -> tuple[ast.expr, Leaves]:
     """The tree, in which a symbol stands for each column or constant, and what each stands for."""
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"It is longer than {MOST_CHARACTERS:,} characters. Split it in two.")
     columns = list(columns)
-    leaves: dict[str, str | _Value] = {}
+    leaves: Leaves = {}
     words = []
     for token in _TOKEN.finditer(text):
         if token["stray"]:

@@ -75,6 +75,10 @@ def driver_tests(
     spoken_for = family.index[family.isin(family[is_preferred]) & ~is_preferred]
     untested = encoder.positions([*row_sharing.coordinates, row_sharing.label, *spoken_for])
     tested = [at for at in design.coding.columns.tolist() if at not in untested]
+    # A derived column speaks for the input that it replaces, if it is tested itself.
+    speaking = {encoder.names[at] for at in tested}
+    replaced = encoder.positions(n for n, by in named_features.replaced.items() if by in speaking)
+    tested = [at for at in tested if at not in replaced]
     numbers = [at for at in tested if at not in encoder.labels]
     apart = {
         at: float(encoder.scores(name, pd.Series([value]))[0])
