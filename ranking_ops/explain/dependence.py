@@ -9,11 +9,13 @@ from ranking_ops.explain.choice import Explanation, credited, shown_outputs
 from ranking_ops.explain.grids import LEVELS, Background, grid_of, values_of
 from ranking_ops.explain.life import drivers_in, median_lives
 from ranking_ops.explain.signal import NO_SIGNAL, lacks_signal
+from ranking_ops.explain.tied_curves import TiedCurves
 from ranking_ops.graph import step
 from ranking_ops.models.fitting import Model
 from ranking_ops.models.regression import Mean, Regression
 from ranking_ops.parallel import each
 from ranking_ops.prepare.encoding import is_category
+from ranking_ops.prepare.named import NamedFeatures
 from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Fitted, Skipped, noted
@@ -32,7 +34,9 @@ def partial_dependence(
     own_model: Fitted[Model] | Skipped,
     model_skill: pd.DataFrame,
     analysis_table: pd.DataFrame,
+    clean_table: pd.DataFrame,
     column_roles: pd.DataFrame,
+    named_features: NamedFeatures,
     row_sharing: Sharing,
     consensus_rank: pd.DataFrame,
     study_verdict: pd.DataFrame,
@@ -66,7 +70,8 @@ def partial_dependence(
     parts, background = [], None
     if isinstance(own_model, Fitted):
         background = Background.of(own_model.final, analysis_table, min(used, OWN_MODEL_ROWS), seed)
-    curves = each(lambda name: regression.curve(name, values_of(grids[name]), used), grids)
+    tied = TiedCurves(regression, named_features, clean_table)
+    curves = each(lambda name: tied.curve(name, values_of(grids[name]), used), grids)
     for (name, grid), means in zip(grids.items(), curves, strict=True):
         curve = np.array([mean.value for mean in means])
         if background:
@@ -85,6 +90,11 @@ def partial_dependence(
     ]
     if background:
         return credited(table, model_skill, *background.notes, *notes)
+    notes += [
+        f"The effect of {name} includes that of {listed(following)}, which must move with it."
+        for name in names
+        if (following := tied.following(name))
+    ]
     tests = driver_tests.table.loc[names]
     if mapped := [
         n for n in names[tests["is_driver"] & tests["is_mapped"]] if kinds[n] == "number"

@@ -5,14 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ranking_ops.consensus.directions import shape_of, usual_values
 from ranking_ops.explain.choice import Explanation, shown_outputs
 from ranking_ops.explain.dependence import MOST_ROWS
 from ranking_ops.explain.grids import ends_of, values_of
+from ranking_ops.explain.tied_curves import TiedCurves
 from ranking_ops.graph import step
 from ranking_ops.models.regression import Z_90, Regression
 from ranking_ops.prepare.encoding import is_category
+from ranking_ops.prepare.named import NamedFeatures
 from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.regression.terms import Term
 from ranking_ops.values import Fitted
@@ -22,6 +25,20 @@ COLUMNS = [
     "percent_low", "percent_high", "low", "low_label", "low_prediction", "high", "high_label",
     "high_prediction", "turn", "turn_label", "turn_prediction", "depends_on",
 ]  # fmt: skip
+SIDES = {"": 0, "_low": -1, "_high": 1}
+
+
+def percent_of(start: NDArray | float, change: NDArray | float) -> Any:
+    """A share of nothing, or of less, has no meaning."""
+    return 100 * change / np.where(start > 0, start, np.nan)
+
+
+def changes_and_percents[T: (NDArray, float)](start: T, change: T, margin: T) -> dict[str, T]:
+    """The columns `change` and `percent`, each with the two ends of its interval."""
+    changes = {side: change + sign * margin for side, sign in SIDES.items()}
+    return {f"change{side}": changes[side] for side in SIDES} | {
+        f"percent{side}": percent_of(start, changes[side]) for side in SIDES
+    }
 
 
 class End(NamedTuple):
@@ -45,13 +62,12 @@ class Effect:
 
     def row(self, turn: End) -> dict[str, Any]:
         row: dict[str, Any] = {"span": self.span}
-        start = self.low.prediction if self.low.prediction > 0 else np.nan
-        for side, sign in (("", 0), ("_low", -1), ("_high", 1)):
-            row[f"change{side}"] = self.change + sign * self.margin
-            row[f"percent{side}"] = 100 * row[f"change{side}"] / start
-            if self.log_margin is not None:
-                ratio = self.high.prediction / start * np.exp(sign * self.log_margin)
-                row[f"percent{side}"] = 100 * (ratio - 1)
+        start = self.low.prediction
+        row |= changes_and_percents(start, self.change, self.margin)
+        if self.log_margin is not None:
+            for side, sign in SIDES.items():
+                reached = self.high.prediction * np.exp(sign * self.log_margin)
+                row[f"percent{side}"] = percent_of(start, reached - start)
         for name, end in (("low", self.low), ("high", self.high), ("turn", turn)):
             row |= {
                 name: end.value,
@@ -67,6 +83,8 @@ def effects(
     driver_tests: Fitted[Regression],
     directions: pd.DataFrame,
     analysis_table: pd.DataFrame,
+    clean_table: pd.DataFrame,
+    named_features: NamedFeatures,
     consensus_rank: pd.DataFrame,
     row_sharing: Sharing,
     *,
@@ -80,13 +98,14 @@ def effects(
     With `event`, the change is in median life.
     """
     regression, rows = driver_tests.final, {}
+    tied = TiedCurves(regression, named_features, clean_table)
     outputs = list(shown_outputs(regression.coding.classes))
     for name, curves in partial_dependence.frame.groupby("feature", sort=False):
         output = curves.groupby("class")["prediction"].agg(np.ptp).idxmax()
         curve = curves[curves["class"] == output].reset_index(drop=True)
         at = regression.coding.classes.index(output) if len(outputs) > 1 else 0
         values = usual_values(analysis_table[name])
-        effect = _along(None if event else regression, name, curve, values, at)
+        effect = _along(None if event else tied, name, curve, values, at)
         if not event and abs(effect.change) < effect.margin:
             effect = _of_blanks(regression, name, at) or effect
         verdict, shape = consensus_rank.loc[name, ["verdict", "direction"]]
@@ -112,14 +131,14 @@ def _end(curve: pd.DataFrame, at: int) -> End:
 
 
 def _along(
-    regression: Regression | None, name: str, curve: pd.DataFrame, values: pd.Series, output: int
+    tied: TiedCurves | None, name: str, curve: pd.DataFrame, values: pd.Series, output: int
 ) -> Effect:
     """Without a regression, the curve is of median lives, and holds its own margins."""
     span, ends, widening = ends_of(curve, values)
-    if regression is None:
+    if tied is None:
         margins = widening * curve.loc[ends[1], ["margin", "log_margin"]]
         return Effect(span, _end(curve, ends[0]), _end(curve, ends[1]), *margins)
-    low, high = regression.curve(name, values_of(curve.loc[ends]), MOST_ROWS)
+    low, high = tied.curve(name, values_of(curve.loc[ends]), MOST_ROWS)
     margin = widening * (high - low).margin[output]
     return Effect(span, _end(curve, ends[0]), _end(curve, ends[1]), margin)
 

@@ -85,6 +85,8 @@ class Forecaster:
         """For rows saved like the source, in their order: the forecast, and any `warning`."""
         rows = self.coding.preparation.apply(table, self.support.features, optional=self.optional)
         warning, widening = self.support.judge(rows)
+        for at, doubt in self.coding.preparation.overruled(table, self.support.features).items():
+            warning[at] = f"{doubt} {warning[at]}".strip()
         known = self.support.without_later_dates(rows).reindex(columns=self.coding.encoder.names)
         table = self.of_scores(np.tensordot(self.weights, self.members.predict(known), 1), widening)
         return table.set_axis(rows.index).assign(warning=warning)

@@ -8,16 +8,21 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from ranking_ops.errors import InputError
-from ranking_ops.explain.choice import shown_outputs
 from ranking_ops.explain.dependence import ALLOWS_FOR
+from ranking_ops.explain.effects import changes_and_percents
 from ranking_ops.explain.signal import NO_SIGNAL, lacks_signal
+from ranking_ops.explain.tied_curves import estimable
+from ranking_ops.forecast.changes import carried_through
 from ranking_ops.forecast.model import RUN_LIFE
-from ranking_ops.models.regression import Regression
-from ranking_ops.prepare.names import resolve
+from ranking_ops.forecast.support import Support
+from ranking_ops.models.designs import Coding
+from ranking_ops.models.regression import Mean, Regression
+from ranking_ops.prepare.named import NamedFeatures
 from ranking_ops.prepare.preparation import NewRows
-from ranking_ops.regression.terms import Encoded
+from ranking_ops.prepare.ties import Ties
+from ranking_ops.regression.terms import FEWEST_ROWS, Encoded
 from ranking_ops.results import Results
-from ranking_ops.sources.spelling import listed
+from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.values import Table, noted
 
 MANY = 0.1
@@ -26,6 +31,7 @@ COMPARED_ROWS = 2000
 RELATED = 0.5
 USUAL = 0.99
 UNLIKE = 1.5
+SHOWN_ROWS = 3
 
 
 def what_if(results: Results, changes: Mapping[str, str | float], table: NewRows | None) -> Table:
@@ -33,14 +39,16 @@ def what_if(results: Results, changes: Mapping[str, str | float], table: NewRows
     if results.settings.event or lacks_signal(results["study_verdict"]):
         cause = RUN_LIFE if results.settings.event else NO_SIGNAL
         raise InputError(f"No change can be estimated, because {cause.reason}.")
+    if not changes:
+        raise InputError("Name a change, such as {'Proppant': 'Proppant * 1.33'}.")
     regression = results.fitted("driver_tests", Regression)
-    coding, account = regression.coding, regression.account
-    moved = _moved_by(regression, changes)
-    regression = regression.including(moved)
+    coding = regression.coding
+    ties = Ties(coding.preparation, results.typed("named_features", NamedFeatures))
     source = results["clean_table"].loc[regression.rows] if table is None else table
-    needed = [*dict.fromkeys([*regression.drivers, *moved])]
-    before = coding.preparation.apply(source, needed + coding.coordinates * (table is not None))
-    after = coding.preparation.apply(source, moved, dict(changes))
+    before, after, note = carried_through(regression, ties, changes, source)
+    moved = [name for name in after if name in estimable(regression)]
+    regression = regression.including(moved)
+    account = regression.account
     if table is None:
         rows, baseline = account.data.rows, regression.baseline
     else:
@@ -49,52 +57,55 @@ def what_if(results: Results, changes: Mapping[str, str | float], table: NewRows
         if coding.location:
             baseline += account.surface().at(coding.location.projection.points(before))[0]
     # An expression of a gap is a gap, and says nothing of what the change would do.
-    known = np.flatnonzero(after.notna().any(axis=1))
-    if not len(known):
+    is_known = after[moved].notna().any(axis=1).to_numpy()
+    if not is_known.any():
         raise InputError(f"The change leaves {listed(moved)} blank in every row. Check it.")
-    given, columns = (rows.take(known), baseline[known]), dict(after.iloc[known].items())
-    now, then = regression.mean_if(*given, {}), regression.mean_if(*given, columns)
-    # The unchanged mean is taken as known, so all of the error lies with the changed one.
-    change, start = then.value - now.value, np.where(now.value > 0, now.value, np.nan)
-    answer = pd.DataFrame({"class": list(shown_outputs(coding.classes)), "wells": len(known)})
-    outputs = [at - (len(coding.classes) == 2) for at in shown_outputs(coding.classes).values()]
-    for side, sign in (("", 0), ("_low", -1), ("_high", 1)):
-        answer[f"change{side}"] = (change + sign * then.margin)[outputs]
-    for side in ("", "_low", "_high"):
-        answer[f"percent{side}"] = 100 * answer[f"change{side}"] / start[outputs]
-    changed = regression.changed(given[0], columns)
-    warnings = [*_outside(results["analysis_table"], after.iloc[known])]
-    warnings = warnings or [*_unlike(regression, changed, moved)]
-    notes = [ALLOWS_FOR.format("location" if "pad" in account.shared else "what rows share")]
-    if len(known) < len(after):
-        notes.append(f"{len(after) - len(known):,} rows with no {listed(moved)} are left out.")
-    answer["warning"] = " ".join(warnings)
-    return noted(answer if coding.classes else answer.drop(columns="class"), *notes)
+    after, known = after[moved].fillna(before[moved])[is_known], np.flatnonzero(is_known)
+    given, columns = (rows.take(known), baseline[known]), dict(after.items())
+    answer = _gains(regression.mean_if(*given, {}), regression.mean_if(*given, columns), coding)
+    answer.insert(list(answer).index("change"), "wells", len(known))
+
+    data = results["analysis_table"]
+    warnings = [*_outside(data, after)]
+    warnings = warnings or [*_unlike(regression, regression.changed(given[0], columns), moved)]
+    if table is not None:
+        judged = [*dict.fromkeys([*regression.drivers, *coding.coordinates])]
+        warnings += _doubtful(results, coding, table, before[judged])
+    notes = [note, ALLOWS_FOR.format("location" if "pad" in account.shared else "what rows share")]
+    if len(known) < len(before):
+        notes.append(f"{len(before) - len(known):,} rows with no {listed(moved)} are left out.")
+    return noted(answer.assign(warning=" ".join(warnings)), *notes)
 
 
-def _moved_by(regression: Regression, changes: Mapping[str, str | float]) -> list[str]:
-    """The features that change: those named, and those derived from them."""
-    if not changes:
-        raise InputError("Name a change, such as {'Proppant': 'Proppant * 1.33'}.")
-    preparation, names = regression.coding.preparation, regression.coding.encoder.names
-    estimable = [names[at] for at in regression.account.data.basis.by_feature]
-    moved = []
-    for column in (resolve(name, preparation.columns, "column to change") for name in changes):
-        reached = [name for name in estimable if column in preparation.with_inputs([name])]
-        if not reached:
-            raise InputError(
-                f"{column} has no effect to estimate: it is not ranked, is not on the models' "
-                "shortlist, has a preferred twin, or only locates or groups the rows."
-            )
-        # Where a derived column is the driver, its input has no effect beside it.
-        moved += [name for name in reached if name in regression.drivers] or reached[:1]
-    return list(dict.fromkeys(moved))
+def _gains(now: Mean, then: Mean, coding: Coding) -> pd.DataFrame:
+    """The unchanged mean is taken as known, so all of the error lies with the changed one."""
+    table = pd.DataFrame(changes_and_percents(now.value, then.value - now.value, then.margin))
+    if not coding.classes:
+        return table
+    # Of two classes, only the second has a column.
+    classes = coding.classes[-len(table) :]
+    return table.set_axis(pd.Index(classes, name="class")).sort_index().reset_index()
+
+
+def _doubtful(results: Results, coding: Coding, table: NewRows, rows: pd.DataFrame) -> list[str]:
+    """What `predict` would say of the planned wells as they are, each warning once."""
+    names, kinds = list(rows), results["column_roles"]["kind"]
+    no_stakes = pd.Series(0.0, names)
+    support = Support.of(results["analysis_table"][names], kinds, no_stakes, coding.location, 1.0)
+    warnings = dict(enumerate(support.judge(rows)[0]))
+    for at, doubt in coding.preparation.overruled(table, names).items():
+        warnings[at] = f"{doubt} {warnings[at]}".strip()
+    doubtful = [at for at in warnings if warnings[at]]
+    shown = [f"Row {at + 1}: {warnings[at]}" for at in doubtful[:SHOWN_ROWS]]
+    more = len(doubtful) - len(shown)
+    return shown + [f"`predict` warns of {counted(more, 'more row')}."] * bool(more)
 
 
 def _outside(data: pd.DataFrame, after: pd.DataFrame) -> Iterator[str]:
+    """Stricter than a forecast's warning, since a curve's slope is poorly known in the tails."""
     for name, values in after.items():
         if data[name].dtype == "category":
-            share = (values.notna() & ~values.isin(data[name].cat.categories)).mean()
+            share = (values.map(data[name].value_counts()) < FEWEST_ROWS).mean()
         else:
             low, high = data[name].quantile([1 - USUAL, USUAL], interpolation="nearest")
             share = ((values < low) | (values > high)).mean()

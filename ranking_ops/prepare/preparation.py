@@ -1,10 +1,11 @@
 """The reading and cleaning that the study's rows got, kept so that new rows get the same."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike, fspath
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ranking_ops.errors import InputError
@@ -28,8 +29,9 @@ from ranking_ops.sources.table import read_table
 from ranking_ops.values import Fitted
 
 type NewRows = pd.DataFrame | str | PathLike[str]
-type Changes = Mapping[str, str | float]
 
+ROUNDING = 0.01
+"""A typed value within this share of the computed one is the same."""
 _ANSWERS = {"y": "1", "yes": "1", "true": "1", "n": "0", "no": "0", "false": "0"}
 
 
@@ -65,72 +67,90 @@ class Preparation:
     """Each derived column's expression."""
 
     def apply(
-        self,
-        table: NewRows,
-        columns: Sequence[str],
-        changes: Changes | None = None,
-        optional: Collection[str] = (),
+        self, table: NewRows, columns: Sequence[str], optional: Collection[str] = ()
     ) -> pd.DataFrame:
         """These columns as in `analysis_table`: floats, decimal years and text.
 
-        A frame keeps its index. The response, if asked for, is not divided by `per`.
-        `changes` gives columns a label, or an expression of the unchanged columns. A derived
+        A frame keeps its index. The response, if asked for, is not divided by `per`. A derived
         column is computed anew wherever the rows hold its inputs. An `optional` column that the
         rows lack is blank.
         """
-        changes = {resolve(n, self.columns, "column"): new for n, new in (changes or {}).items()}
-        read = [n for name in changes for n in self._read_by(name, changes[name])]
-        saved = self._read(table, self.with_inputs([*columns, *read]), sought=columns)
-        given = [n for n in columns if n not in optional or not self._absent([n], saved, changes)]
-        if absent := self._absent(given, saved, changes) or self._absent(read, saved, {}):
+        rows = in_years(self.values(table, columns, optional)).reindex(columns=columns)
+        return rows.set_axis(table.index) if isinstance(table, pd.DataFrame) else rows
+
+    def values(
+        self, table: NewRows, columns: Sequence[str], optional: Collection[str] = ()
+    ) -> pd.DataFrame:
+        """The same with dates as dates, and without the `optional` columns that the rows lack."""
+        saved = self._read(table, self._with_inputs(columns), sought=columns)
+        given = [n for n in columns if n not in optional or not self._absent([n], saved)]
+        if absent := self._absent(given, saved):
             raise InputError(f"The new rows have no column {listed(map(repr, absent))}. Add it.")
-        found = {name: self._column(name, saved, changes) for name in given}
-        prepared = {n: decimal_years(c) if kind_of(c) == "date" else c for n, c in found.items()}
-        index = table.index if isinstance(table, pd.DataFrame) else saved.index
-        return frame_of(prepared, saved.index).reindex(columns=columns).set_axis(index)
+        return frame_of({name: self._column(name, saved) for name in given}, saved.index)
 
-    def with_inputs(self, columns: Sequence[str]) -> list[str]:
-        """These columns, and every column from which one of them is derived."""
-        inputs = [name for column in columns for name in self._inputs(column)]
-        return list(dict.fromkeys([*columns, *(self.with_inputs(inputs) if inputs else [])]))
+    def changed(self, name: str, change: str | float, rows: pd.DataFrame) -> pd.Series:
+        """A column's new values: a label, or an expression of the rows' `values`."""
+        if self.columns[name].kind == "category":
+            column = pd.Series(change, rows.index)
+        else:
+            read = {other: as_numbers(rows[other]) for other in self.read_by(name, change)}
+            column = evaluate(change, pd.DataFrame(read, rows.index))
+        return self.columns[name].apply(column.rename(name))
 
-    def _inputs(self, name: str) -> list[str]:
-        return inputs_of(name, self.derived, list(self.columns))
-
-    def _read_by(self, name: str, change: str | float) -> list[str]:
+    def read_by(self, name: str, change: str | float) -> list[str]:
         return [] if self.columns[name].kind == "category" else columns_in(change, self.columns)
 
-    def _absent(self, columns: Sequence[str], saved: pd.DataFrame, changes: Changes) -> list[str]:
-        needed = dict.fromkeys(self._needed(columns, saved, changes))
-        return [name for name in needed if not matching(name, saved.columns)]
+    def overruled(self, table: NewRows, columns: Sequence[str]) -> dict[int, str]:
+        """By position, a warning for each row that states a derived column against its inputs."""
+        warnings: dict[int, str] = {}
+        names = self._with_inputs(columns)
+        derived = [n for n in names if n in self.derived and self.columns[n].kind == "number"]
+        if not derived:
+            return warnings
+        saved = self._read(table, names, sought=columns)
+        for name in (name for name in derived if matching(name, saved.columns)):
+            stated, used = self._stated(name, saved), self._column(name, saved)
+            for at in np.flatnonzero((stated - used).abs() > ROUNDING * used.abs()):
+                warning = (
+                    f"{name} is given as {stated.iloc[at]:,.6g}, but {self.derived[name]} is "
+                    f"{used.iloc[at]:,.6g}, which is used."
+                )
+                warnings[int(at)] = f"{warnings.get(int(at), '')} {warning}".strip()
+        return warnings
 
-    def _needed(self, columns: Sequence[str], saved: pd.DataFrame, changes: Changes) -> list[str]:
-        """The saved columns from which these are taken or computed."""
-        needed = []
-        for name in (name for name in columns if name not in changes):
-            inputs = self._needed(self._inputs(name), saved, changes)
-            is_computed = name in self.derived and (
-                not matching(name, saved.columns)
-                or all(matching(other, saved.columns) for other in inputs)
-                or any(other in changes for other in self.with_inputs([name]))
-            )
-            needed += inputs if is_computed else [name]
-        return needed
+    def inputs(self, name: str) -> list[str]:
+        return inputs_of(name, self.derived, list(self.columns))
 
-    def _column(self, name: str, saved: pd.DataFrame, changes: Changes) -> pd.Series:
-        def computed(expression: str | float, inputs: list[str], changes: Changes) -> pd.Series:
-            values = {other: as_numbers(self._column(other, saved, changes)) for other in inputs}
-            return evaluate(expression, pd.DataFrame(values, saved.index))
+    def tied_to(self, names: Iterable[str]) -> list[str]:
+        """These columns, and then all that derived columns tie to them."""
+        found, groups = list(names), [[name, *self.inputs(name)] for name in self.derived]
+        for name in found:
+            tied = dict.fromkeys(other for group in groups if name in group for other in group)
+            found += [other for other in tied if other not in found]
+        return found
 
-        if name in changes and self.columns[name].kind == "category":
-            column = pd.Series(changes[name], saved.index)
-        elif name in changes:
-            column = computed(changes[name], self._read_by(name, changes[name]), {})
-        elif self._needed([name], saved, changes) != [name]:
-            column = computed(self.derived[name], self._inputs(name), changes)
-        else:
-            column = saved[resolve(name, saved.columns, "column")]
-        return self.columns[name].apply(column.rename(name))
+    def _with_inputs(self, columns: Sequence[str]) -> list[str]:
+        """These columns, and every column from which one of them is derived."""
+        inputs = [name for column in columns for name in self.inputs(column)]
+        return list(dict.fromkeys([*columns, *(self._with_inputs(inputs) if inputs else [])]))
+
+    def _absent(self, columns: Sequence[str], saved: pd.DataFrame) -> list[str]:
+        """The saved columns that these would need, and that are not there."""
+        absent = []
+        for name in (name for name in columns if not matching(name, saved.columns)):
+            absent += self._absent(self.inputs(name), saved) if name in self.derived else [name]
+        return list(dict.fromkeys(absent))
+
+    def _column(self, name: str, saved: pd.DataFrame) -> pd.Series:
+        if name not in self.derived or self._absent(self.inputs(name), saved):
+            return self._stated(name, saved)
+        inputs = {other: as_numbers(self._column(other, saved)) for other in self.inputs(name)}
+        computed = evaluate(self.derived[name], pd.DataFrame(inputs, saved.index))
+        column = self.columns[name].apply(computed.rename(name))
+        return column.fillna(self._stated(name, saved)) if matching(name, saved.columns) else column
+
+    def _stated(self, name: str, saved: pd.DataFrame) -> pd.Series:
+        return self.columns[name].apply(saved[resolve(name, saved.columns, "column")].rename(name))
 
     def read(self, table: NewRows) -> pd.DataFrame:
         """A file's cells as they are written, for using it more than once."""
@@ -190,6 +210,12 @@ def preparation(
     fitted = Preparation(columns, column_roles.id_column, reading, raw_table.derived)
     table = roles[["kind"]].assign(saved_as=[column.saved_as.kind for column in columns.values()])
     return Fitted(table, [], fitted)
+
+
+def in_years(rows: pd.DataFrame) -> pd.DataFrame:
+    """With dates as the models read them."""
+    columns = {n: decimal_years(c) if kind_of(c) == "date" else c for n, c in rows.items()}
+    return frame_of(columns, rows.index)
 
 
 def _respelled(texts: pd.Series, labels: list[str]) -> pd.Series:

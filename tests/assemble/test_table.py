@@ -55,6 +55,7 @@ def test_three_tables_rank_exactly_as_the_one_made_by_hand(folder):
         join={"source": FIELD["completions"], **JOIN},
         history={"source": folder / "monthly.csv", **HISTORY},
         derive=DERIVE,
+        roles={"Proppant": "feature"},
         units={"oil_12m": "bbl"},
     )
     theirs = rank(by_hand(), "Oil_12m")
@@ -127,17 +128,14 @@ def test_new_rows_get_derived_columns_computed_anew(folder):
     prepare = walk_files(folder, derive=derive)("preparation").final.apply
     rows = pd.DataFrame({"proppant": [400, -999], "LateralLength": 100, "SandPerFoot": 81})
 
-    def root(table, **changes):
-        return prepare(table, ["Root"], changes)["Root"].fillna(0).tolist()
+    def root(table):
+        return prepare(table, ["Root"])["Root"].fillna(0).tolist()
 
-    assert root(rows) == [2, 0]
+    assert root(rows) == [2, 9]
     assert root(rows[["SandPerFoot"]]) == [9, 9]
-    assert root(rows, Proppant="Proppant * 4") == [4, 0]
-    assert root(rows, Proppant=900) == [3, 3]
-    assert root(rows, SandPerFoot="SandPerFoot + 21") == [5, 0]
     assert prepare(pd.DataFrame({"FirstProduction": ["2020-02-01"]}), ["Days"]).iat[0, 0] == 31
     with pytest.raises(InputError, match="no column 'LateralLength'"):
-        root(rows[["SandPerFoot"]], Proppant=900)
+        root(rows[["proppant"]])
 
 
 def test_the_daily_volumes_of_volve(shared, tmp_path):

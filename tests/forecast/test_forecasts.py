@@ -146,3 +146,21 @@ def test_a_benchmark_takes_no_property_of_the_rock_for_a_design(made_field):
     (note,) = ranking.benchmark("Operator").attrs["notes"]
     assert ranking.consensus.at["Pay", "verdict"] == "driver"
     assert [name for name in sorted(fields.DRIVERS) if name in note] == list(fields.LEVERS)
+
+
+@pytest.mark.parametrize(
+    ("slip", "warning"),
+    [({"Longitude": 103.0}, "far from any well"), ({"Pay": 0.086}, "Pay is 0.086, beyond")],
+)
+def test_a_change_warns_of_a_doubtful_planned_well(field_ranking, made_field, slip, warning):
+    planned, change = (
+        made_field.table[NEEDED].head(1),
+        {"Length": made_field.table["Length"].mean()},
+    )
+    assert field_ranking.what_if(change, planned).at[0, "warning"] == ""
+    assert warning in field_ranking.what_if(change, planned.assign(**slip)).at[0, "warning"]
+
+
+def test_a_change_to_an_unknown_level_lists_the_levels(field_ranking):
+    with pytest.raises(InputError, match="Choose from: Company 1, Company 2"):
+        field_ranking.what_if({"Operator": "Compny 1"})
