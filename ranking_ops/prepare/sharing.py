@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 
 from ranking_ops.errors import InputError
 from ranking_ops.graph import step
-from ranking_ops.prepare import resemblance
 from ranking_ops.prepare.analysis import RowLabels
 from ranking_ops.prepare.columns import kind_of
 from ranking_ops.prepare.coordinates import coordinates_among
 from ranking_ops.prepare.names import resolve
 from ranking_ops.prepare.places import Projection
+from ranking_ops.prepare.resemblance.copies import copies
+from ranking_ops.prepare.resemblance.labels import area_label, pad_label
+from ranking_ops.prepare.resemblance.pad_values import pad_values
+from ranking_ops.prepare.resemblance.sequences import sequence_axis
 from ranking_ops.response import Response
 from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Table
@@ -72,34 +75,34 @@ def row_sharing(
         points = projection.points(complete_rows)
         table[["east", "north"]], table["pad"] = points, projection.pads(points)
 
-    label = row_labels.group_column
-    if not label and not projection and group is None:
-        labels = pd.concat([features.select_dtypes("category"), unranked], axis=1)
-        label = resemblance.pad_label(labels, numbers)
+    # Pads come from the first of these that shows any: the group, coordinates, a label, values.
+    label, area = row_labels.group_column, None
+    may_guess = group is None and not label and not projection
+    if may_guess:
+        labels = features.select_dtypes("category")
+        label = pad_label(pd.concat([labels, unranked], axis=1), numbers)
+        area = area_label(labels, numbers)
     if label:
         table["group"] = units_of(complete_rows[label])
-
-    area = None
-    if not projection and not row_labels.group_column and group is None:
-        area = resemblance.area_label(features.select_dtypes("category"), numbers)
     if area:
         table["area"] = units_of(features[area])
 
+    # Readings follow one another within a group, or in a table with no pads.
     axis = None
     if row_labels.group_column or not (projection or label):
         within = table["group"].to_numpy() if label else np.zeros(len(table), int)
         candidates = numbers.drop(columns=places, errors="ignore")
-        axis = resemblance.sequence_axis(candidates, unranked.select_dtypes("number"), within)
+        axis = sequence_axis(candidates, unranked.select_dtypes("number"), within)
     if axis:
         table["step"] = numbers[axis] if axis in numbers else unranked[axis]
-    copy = resemblance.copies(features)
-    same = label
-    is_unshown = group is None and not (projection or label or axis)
-    if is_unshown and (values := resemblance.pad_values(numbers)):
+
+    copy, same = copies(features), label
+    if may_guess and not label and not axis and (values := pad_values(numbers)):
         pads = units_of(numbers.groupby(values, sort=False).ngroup())
         # Rows that repeat in every feature are copies, and no pads.
         if copy is None or pads.max() < copy.max():
             table["group"], same = pads, listed(values)
+    # Copies add nothing if the groups are as fine as they are.
     if copy is not None and not ("group" in table and copy.max() <= table["group"].max()):
         table["copy"] = copy
 
