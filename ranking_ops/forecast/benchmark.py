@@ -7,10 +7,12 @@ from scipy.sparse import csr_array, diags_array
 
 from ranking_ops import words
 from ranking_ops.errors import InputError
-from ranking_ops.explain.rock import numeric_drivers
+from ranking_ops.explain.effects import SIDES, percent_of
+from ranking_ops.forecast.circumstances import OPERATORS, given_drivers, vintages
 from ranking_ops.graph import step
 from ranking_ops.models.regression import Z_90, Regression
 from ranking_ops.parallel import cores
+from ranking_ops.prepare.columns import is_whole
 from ranking_ops.prepare.names import resolve
 from ranking_ops.regression.account import Account
 from ranking_ops.regression.terms import Term
@@ -23,7 +25,8 @@ JOINT_LEVELS = 1000
 """With more levels than this, each is compared with the rest on its own."""
 PRIOR_VARIANCE = 1.0
 """Of a level's own effect, over the response's. It only steadies a level with a well or two."""
-OPERATORS = {"operator", "company", "contractor"}
+WELLS_A_CODE = 5
+"""Numbers serve as labels if they are whole, and shared by this many wells on average."""
 NO_AMOUNT = "the response is a class or a run life, and a benchmark needs an amount"
 
 
@@ -34,6 +37,14 @@ def benchmark(results: Results, by: str) -> Table:
     name = resolve(by, table.columns, "column to benchmark by")
     if name == results.response.name:
         raise InputError(f"{name} is the response. Name a label, such as the operator.")
+    role, kind = results["column_roles"].loc[name, ["role", "kind"]]
+    column = table[name]
+    is_code = is_whole(column) and WELLS_A_CODE * column.nunique() <= column.count()
+    if not (kind == "category" or role in ("id", "group") or is_code):
+        raise InputError(
+            f"{name} is a {kind} rather than a label. See its effect in `effects`, or set "
+            f"`kinds: {{{name}: category}}` if its values are codes."
+        )
     with cores(results.settings.threads):
         return _compare(regression, table[name], results["consensus_rank"], results["column_roles"])
 
@@ -74,40 +85,43 @@ def _compare(
     wells = members.sum(axis=0)
     twins = [other for other in encoder.labels if _same_label(regression, other, codes)]
     own = {*encoder.positions([name]), *twins}
-    dates = [other for other in encoder.names if roles.at[other, "kind"] == "date"]
-    levers = list(consensus.index[consensus["controllable"]])
-    chosen = levers or numeric_drivers(regression, roles, consensus)[0]
-    account = regression.including(dates[:1]).account
+    vintage = [other for other in vintages(regression, roles) if other != name][:1]
+    account = regression.including(vintage).account
     account = account.with_terms([term for term in account.terms if not term.features & own])
-    designs = [
-        at
-        for at in encoder.positions(chosen)
-        if at in account.drivers and encoder.names[at] not in dates
-    ]
+    drivers = [other for other in regression.drivers if encoder.names.index(other) not in own]
+    given = [other for other in given_drivers(regression, roles, consensus) if other in drivers]
+    designs = [other for other in drivers if other not in given]
+    levers = regression.coding.preparation.tied_to(consensus.index[consensus["controllable"]])
+    credited = [other for other in designs if other in levers or not levers]
 
     lead, covariance, slopes = _level_effects(account, members, wells)
-    design_terms = [term for term in account.terms if term.features.intersection(designs)]
-    places = account.fit.places(design_terms)
-    gaps = _design_gaps(account, design_terms, encoder.positions(dates[:1]), members, wells)
-    from_design = gaps @ slopes[places]
-    margin = Z_90 * np.sqrt(covariance + np.sum((gaps @ account.fit.root[places]) ** 2, axis=1))
-    expected = regression.baseline[:, 0] - members @ (lead + from_design)
+
+    def added_by(features: list[str]) -> tuple[NDArray, NDArray]:
+        """By level, what these drivers add, and its variance."""
+        terms = [t for t in account.terms if t.features.intersection(encoder.positions(features))]
+        gaps = _design_gaps(account, terms, encoder.positions(vintage), members, wells)
+        places = account.fit.places(terms)
+        return gaps @ slopes[places], np.sum((gaps @ account.fit.root[places]) ** 2, axis=1)
+
+    by_designs, design_variance = added_by(designs)
+    total, margin = lead + by_designs, Z_90 * np.sqrt(covariance + design_variance)
+    expected = regression.baseline[:, 0] - members @ total
 
     def mean_with(added: NDArray) -> NDArray:
         return members.T @ regression.in_units(expected + members @ added) / wells
 
-    start, total = mean_with(0 * lead), lead + from_design
+    start = mean_with(0 * lead)
     table = pd.DataFrame({"wells": wells.astype(int)}, pd.Index(levels, name=name))
-    ends = {"": total, "_low": total - margin, "_high": total + margin}
-    for side, added in ends.items():
-        table[f"percent{side}"] = 100 * (mean_with(added) / np.where(start > 0, start, np.nan) - 1)
-    table["from_design"] = 100 * (mean_with(from_design) / np.where(start > 0, start, np.nan) - 1)
+    for side, sign in SIDES.items():
+        table[f"percent{side}"] = percent_of(start, mean_with(total + sign * margin) - start)
+    table["from_design"] = percent_of(start, mean_with(added_by(credited)[0]) - start)
     table["expected"], table["change"] = start, mean_with(total) - start
-    design_names = listed(np.take(encoder.names, designs), 10) or "no driver"
+    held = dict.fromkeys([*["location"] * bool(regression.coding.coordinates), *given, *vintage])
     notes = [
-        f"Each {name} is set against the average one in the same rock and vintage, as far as the "
-        "table and location show them. `from_design` is the part of `percent` that comes from "
-        f"{design_names}; `controllable` chooses those."
+        f"Each {name} is set against the average one in the same rock and vintage, as shown by "
+        f"{listed(held, 12) or 'no column'}. All else counts towards its `percent`.",
+        "`from_design` is the part of `percent` that comes from "
+        f"{listed(credited, 12) or 'no driver'}; `controllable` chooses those.",
     ]
     if len(rows) < len(codes):
         notes.append(f"{len(codes) - len(rows):,} rows have no {name}, and are in no comparison.")

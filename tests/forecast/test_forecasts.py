@@ -143,7 +143,9 @@ def test_noise_is_forecast_as_its_mean():
 
 def test_a_benchmark_takes_no_property_of_the_rock_for_a_design(made_field):
     ranking = rank(made_field.table, "Oil", metrics=["pearson"])
-    (note,) = ranking.benchmark("Operator").attrs["notes"]
+    held, note = ranking.benchmark("Operator").attrs["notes"]
+    assert "shown by location" in held
+    assert "Pay" in held
     assert ranking.consensus.at["Pay", "verdict"] == "driver"
     assert [name for name in sorted(fields.DRIVERS) if name in note] == list(fields.LEVERS)
 
