@@ -10,6 +10,7 @@ import dagster as dg
 
 from pipelines.errors import OperationError
 from pipelines.orchestration import checks, lifecycle, metadata, outputs
+from pipelines.orchestration.instance import logs_held_open
 from pipelines.orchestration.lifecycle import Options
 from pipelines.orchestration.lineage import SOURCE, Asset, assets_among, key_of, name_of
 from pipelines.runs import guards
@@ -40,7 +41,8 @@ def assets_of(study: Study, steps: Mapping[str, Step], given: Run | None) -> dg.
     def ranking(context: dg.AssetExecutionContext, config: Options):  # type: ignore[no-untyped-def]
         wanted = {key.path[-1] for key in context.selected_asset_keys}
         pending = {key.name for key in context.selected_asset_check_keys}
-        with nullcontext(given) if given else lifecycle.started(context, study, config) as run:
+        started = nullcontext(given) if given else lifecycle.started(context, study, config)
+        with logs_held_open(context.run.run_id), started as run:
             try:
                 if not given:
                     lifecycle.read_study(context, run)

@@ -7,7 +7,7 @@ from sqlalchemy.exc import DBAPIError
 
 from pipelines.errors import OperationError
 from pipelines.orchestration import LOCATION, SEEN_TAG, STUDY_TAG, jobs, lifecycle
-from pipelines.orchestration.instance import open_instance
+from pipelines.orchestration.instance import logs_held_open, open_instance
 from pipelines.orchestration.lineage import key_of
 from pipelines.runs import publish
 from pipelines.runs.run import Run
@@ -39,7 +39,7 @@ def _execute(run: Run, only_tracking: bool) -> None:
         "dagster/code_location": LOCATION,
         ".dagster/repository": f"__repository__@{LOCATION}",
     }
-    with open_instance() as instance:
+    with open_instance() as instance, logs_held_open(run.id):
         lifecycle.add_partitions(instance, run.study, [run.study])
         claim = locks.Claim(run.id)
         try:

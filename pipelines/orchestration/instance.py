@@ -2,7 +2,8 @@
 
 import re
 import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import dropwhile
 from pathlib import Path
 
@@ -60,6 +61,23 @@ def open_instance() -> dg.DagsterInstance:
                 "Check its dagster.yaml, that its database is up, and that the libraries that it "
                 "names, such as dagster-postgres, are installed."
             ) from None
+
+
+@contextmanager
+def logs_held_open(run_id: str) -> Iterator[None]:
+    """Keep an idle connection to each SQLite file that this run's events go to.
+
+    Dagster connects anew for each event, and SQLite flushes its whole log to disk whenever the
+    last connection closes.
+    """
+    logs = [home.dagster() / "history" / "runs" / f"{name}.db" for name in ("index", run_id)]
+    with ExitStack() as held:
+        for path in filter(Path.exists, logs):
+            # If it cannot be read, Dagster will say so.
+            with suppress(sqlite3.Error):
+                connection = sqlite3.connect(path, check_same_thread=False)
+                held.enter_context(closing(connection)).execute("PRAGMA schema_version").fetchall()
+        yield
 
 
 def fail_abandoned_runs(instance: dg.DagsterInstance) -> None:
