@@ -149,3 +149,11 @@ def names_a_measurement(name: str) -> bool:
     said = set(letters(name))
     is_measured = bool(split_unit(name)[1] or said & (AXES | AMOUNTS | GEOMETRY) - NUMBERINGS)
     return is_measured and not said & (NUMBERINGS | KEYS) and not names_a_code(name)
+
+
+def denies(label: str, other: str) -> bool:
+    """Whether the label says that the other did not happen, as `No hit` does. `North` does not."""
+    starts = [(_WORD.findall(text) or [""])[0].lower() for text in (label, other)]
+    is_denial = [word in {"no", "non", "not", "none", "without"} for word in starts]
+    is_prefixed = label.lower() in {prefix + other.lower() for prefix in ("no", "non", "un", "in")}
+    return is_prefixed or is_denial == [True, False]

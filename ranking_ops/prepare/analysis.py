@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ranking_ops import words
 from ranking_ops.errors import InputError
 from ranking_ops.graph import step
 from ranking_ops.prepare.columns import (
@@ -82,10 +83,13 @@ def _ranked(column: pd.Series) -> pd.Series:
 
 
 def _classes(column: pd.Series) -> pd.Series:
-    """Two classes in their natural order. More in order of appearance, so labels cannot matter."""
+    """Two classes with the event last. More in order of appearance, so labels cannot matter."""
     levels = column.drop_duplicates()
     if len(levels) == 2:
-        levels = levels.sort_values(key=lambda v: v.str.lower() if kind_of(v) == "category" else v)
+        is_text = kind_of(levels) == "category"
+        levels = levels.sort_values(key=lambda v: v.str.lower() if is_text else v)
+        if is_text and words.denies(levels.iloc[1], levels.iloc[0]):
+            levels = levels.iloc[::-1]
     codes = pd.Index(levels).get_indexer(column)
     return pd.Series(pd.Categorical.from_codes(codes, as_text(levels).array), column.index)
 

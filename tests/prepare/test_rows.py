@@ -136,3 +136,14 @@ def test_every_table_survives_parquet(frame, response, walk):
             stored = pd.read_parquet(io.BytesIO(table.to_parquet()))
             pd.testing.assert_frame_equal(stored, table, obj=name)
             assert stored.attrs == table.attrs
+
+
+@pytest.mark.parametrize(
+    "classes",
+    ["No hit,Hit", "not_failed,failed", "NonCommercial,Commercial", "Unsuccessful,Successful",
+     "No,Yes", "East,North", "No. 1,No. 2"],
+)  # fmt: skip
+def test_a_label_that_denies_the_other_is_the_negative_class(classes, walk):
+    for labels in (classes.split(","), classes.split(",")[::-1]):
+        table = pd.DataFrame({"a": np.arange(40) % 7, "y": labels * 20})
+        assert list(walk(table)("analysis_table")["y"].cat.categories) == classes.split(",")
