@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from joblib import parallel_config
-
 from pipelines.errors import Damaged, OperationError
 from pipelines.past import stored
 from pipelines.runs import freshness
@@ -20,6 +18,7 @@ from pipelines.store.snapshots import Pin
 from ranking_ops import graph
 from ranking_ops.api import Progress
 from ranking_ops.errors import InputError
+from ranking_ops.parallel import cluster
 from ranking_ops.ranking import Ranking
 from ranking_ops.settings import Settings
 from ranking_ops.sources.raw import RawTable
@@ -136,7 +135,7 @@ class Run:
             yield
             return
         client = self._dask
-        with client.as_current(), parallel_config(backend="dask", client=client):
+        with client.as_current(), cluster(backend="dask", client=client):
             yield
 
     @cached_property

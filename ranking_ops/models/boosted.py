@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 
 from ranking_ops.graph import model
 from ranking_ops.models.boosters import Mixer, add_tree, boost, can_split, leaf_means, new_booster
-from ranking_ops.models.designs import Designs
+from ranking_ops.models.designs import Design, Designs
 from ranking_ops.models.fitting import TableModel, cross_fit, fit_model
 from ranking_ops.models.sample import Sample
 from ranking_ops.models.trees import Trees
 from ranking_ops.values import Fitted
 
 ROUNDS = 100
-ROUGH_ROUNDS = 40
+FOLD_ROUNDS = 65
+"""Fewer and longer steps reach nearly the same held-out error."""
+ROUGH_ROUNDS = 30
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,11 @@ def _boost_classes(
 @model
 def boosted_model(fold_designs: Designs, *, seed: int) -> Fitted[TableModel[BoostedTrees]]:
     """Small boosted trees (LightGBM), with each row's held-out prediction."""
-    fit = partial(fit_boosted, seed=seed)
-    rough = partial(fit, rounds=ROUGH_ROUNDS)
-    return cross_fit(partial(fit_model, fit, rehearsal=rough), fold_designs)
+    trees = partial(fit_boosted, seed=seed)
+
+    def fit(design: Design) -> TableModel[BoostedTrees]:
+        rounds = FOLD_ROUNDS if len(design.held_out) else ROUNDS
+        rough = partial(trees, rounds=ROUGH_ROUNDS)
+        return fit_model(partial(trees, rounds=rounds), design, rehearsal=rough)
+
+    return cross_fit(fit, fold_designs)

@@ -63,7 +63,7 @@ def fit_splines(sample: Sample, seed: int) -> Splines:
     rng = np.random.default_rng(seed)
     chain, size = _start(sample)
     rows, features = sample.x.shape
-    moves = np.clip(3e7 / rows, 6_000, min(4_000 + 1500 * features, 40_000))
+    moves = np.clip(2e7 / rows, 5_000, min(4_000 + 1500 * features, 40_000))
     moves /= max(sample.y.shape[1] / CHEAP_OUTPUTS, 1)
 
     def steps(size: int) -> int:
