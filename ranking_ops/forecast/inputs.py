@@ -4,6 +4,7 @@ from itertools import count
 
 import pandas as pd
 
+from ranking_ops.consensus.drivers import LEAST_LOCATION
 from ranking_ops.regression.account import Account
 from ranking_ops.regression.terms import Term
 
@@ -11,7 +12,6 @@ FALSE_SHARE = 0.5
 """The false discovery rate among the inputs that are no drivers."""
 LEAST_OF_NOISE = 0.01
 """An input that explains less is not worth asking of a planned well."""
-LEAST_LOCATION = 0.01
 
 
 def with_likely_terms(account: Account) -> Account:
