@@ -114,9 +114,9 @@ def forecast(
 ) -> Fitted[Forecaster] | Skipped:
     """The model behind `predict`, with each row's held-out mean, P10, P50 and P90.
 
-    It averages regression kriging, the same with trees on its errors, a lasso and boosted trees.
-    They read the drivers, and whatever else is likelier to matter than not. Its ranges are those
-    of its errors on units that it had not seen. P10 is the low value.
+    It averages regression kriging, the same with trees on its errors, a lasso, boosted trees and,
+    in a small table, splines. They read the drivers, and whatever else is likelier to matter than
+    not. Its ranges are those of its errors on units that it had not seen. P10 is the low value.
     """
     if event:
         return RUN_LIFE

@@ -61,6 +61,10 @@ def test_the_tutorial_reaches_the_planted_truth(project, monkeypatch):
     check_forecast(table("forecasts"), pd.read_csv(folder / "pad.csv"))
     check_change(table("changes").iloc[0], "ProppantPerFoot", 1600, 2000)
     check_change(table("changes").iloc[0], "WellSpacing", 660, 880)
+    for planned in (None, folder / "pad.csv"):
+        shorter = open_run("field").what_if({"LateralLength": "LateralLength * 0.9"}, planned)
+        truth = planted_gain("LateralLength", 1, 0.9)
+        assert shorter.at[0, "percent"] == pytest.approx(truth, rel=0.15)
     assert table("levels")["percent"].abs().max() < 6.5
 
     assert "No material change" in follow()
