@@ -62,7 +62,7 @@ def shap_explainer(
     analysis_table: pd.DataFrame,
     *,
     seed: int,
-    background_rows: PositiveInt = 50,
+    background_rows: PositiveInt = 32,
 ) -> Fitted[Shap]:
     """What computes SHAP values for the explained model. The table lists the features it reads."""
     model, rng = explained.final, np.random.default_rng(seed)

@@ -216,9 +216,11 @@ def _tested(fit: Fit, terms: list[Term], tests: float, *, is_indirect: bool = Fa
     evidence = fit.test(terms)
     least = LEAST_INDIRECT if is_indirect or terms[-1].kind in ("pair", "blank") else LEAST_OF_NOISE
     is_small = evidence.statistic < least * len(fit.residuals) and evidence.p_value < SHAPE_LEVEL
-    p_value = max(evidence.p_value * tests, SHAPE_LEVEL * tests * is_small)
-    merit = -np.inf if is_small else evidence.merit - 2 * np.log(tests)
-    return evidence._replace(p_value=min(p_value, 1.0), merit=merit)
+    if is_small:
+        # What is tested is an effect of some size, and this is no evidence of one.
+        evidence = evidence._replace(p_value=SHAPE_LEVEL, merit=-np.inf)
+    p_value = min(evidence.p_value * tests, 1.0)
+    return evidence._replace(p_value=p_value, merit=evidence.merit - 2 * np.log(tests))
 
 
 def _best(found: Iterable[Evidence]) -> Evidence:

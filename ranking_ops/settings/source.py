@@ -26,4 +26,5 @@ class SourceSettings(Strict):
     date_order: Literal["dmy", "mdy"] | None = None
     """Day or month first. Needed only when every date could be read either way."""
     tidy: bool = True
-    """Whether unit rows, totals and footnotes are skipped, and a label's spellings merged."""
+    """Whether unit rows, totals and footnotes are skipped, a label's spellings merged, and mixed
+    scales and late starts looked for."""
