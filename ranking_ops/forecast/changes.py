@@ -48,7 +48,10 @@ def carried_through(
     for name in changes:
         _require_possible(regression, plan, name, dict(before.items()) | after)
     following = [name for name in after if name not in changes]
-    still = [name for name in tied if name in before and name not in after]
+    # Where no input gave way, some must still have moved, though the regression reads none.
+    unsolved = [name for name in changes if name not in plan.solved.values()]
+    unsure = [other for name in unsolved for other in preparation.inputs(name)]
+    still = [name for name in tied if name in before and name not in {*after, *unsure}]
     note = f"This changes {listed(changes, 12)}"
     note += f", and with that {listed(following, 12)}" * bool(following)
     note += f". It holds {listed(still, 12)} and all else." if still else ", and nothing else."

@@ -107,4 +107,8 @@ def _standing_in(
             kept.update(others)
         if name in levers or stood_for in replaced or not is_feature[stood_for]:
             held.append(name)
+    for name in (name for name in derived if is_feature[name] and name not in named):
+        # The same total in other units would otherwise take its place.
+        if len(inputs := inputs_of(name, derived, columns)) == 1 and inputs[0] in replaced:
+            replaced.setdefault(name, replaced[inputs[0]])
     return held, replaced

@@ -66,6 +66,7 @@ def test_a_ratio_stands_for_its_total_and_says_so():
     [
         ({"derive": {"Gap": "Length / Stages"}}, {"Stages": "Gap"}),
         ({"derive": LOADING | {"Shot": "Sand / Stages"}}, {"Sand": "Loading"}),
+        ({"derive": LOADING | {"Tons": "Sand / 2000"}}, {"Sand": "Loading", "Tons": "Loading"}),
         ({"derive": {"Volume": "Length * Porosity"}}, {}),
         ({"derive": LOADING, "roles": {"Sand": "feature"}}, {}),
         ({"derive": LOADING, "exclude": ["Length"]}, {}),
