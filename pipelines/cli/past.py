@@ -109,7 +109,7 @@ def prune(
     """Free space: remove old runs, and stored files that no kept run needs."""
     from pipelines.past import stored
     from pipelines.past.prune import prune as remove_old
-    from ranking_ops.sources.spelling import counted
+    from ranking_ops.phrases import counted
 
     pruned = remove_old(keep, study and stored.name_of(study), dry_run)
     verb = "Would remove" if dry_run else "Removed"

@@ -16,11 +16,11 @@ from ranking_ops.change.rows import Match, newly_answered, row_changes
 from ranking_ops.change.run_tables import RunTables
 from ranking_ops.consensus.associations import Associations
 from ranking_ops.graph import step
+from ranking_ops.phrases import counted
 from ranking_ops.prepare.roles import Roles
 from ranking_ops.response import Response
 from ranking_ops.results import Results
 from ranking_ops.settings import Settings
-from ranking_ops.sources.spelling import counted
 
 REDEFINE_THE_RESPONSE = ("response", "per", "task", "event")
 COUNTED_ROWS = ("rows_answered", "rows_added", "rows_removed", "rows_revised")

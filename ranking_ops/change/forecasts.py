@@ -10,10 +10,10 @@ from ranking_ops.change.run_tables import RunTables
 from ranking_ops.errors import InputError
 from ranking_ops.forecast.model import Forecaster
 from ranking_ops.graph import step
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.roles import Roles
 from ranking_ops.response import Response
 from ranking_ops.results import Results
-from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.values import Skipped
 
 LEVEL = 0.01

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from ranking_ops.change.items import Item
 from ranking_ops.change.run_tables import RunTables
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.analysis import row_names
 from ranking_ops.prepare.assemble.history import sum_name
-from ranking_ops.sources.spelling import counted, listed, matching
+from ranking_ops.sources.spelling import matching
 
 STEP = 2.0**-40
 COLUMN_SETS = 8

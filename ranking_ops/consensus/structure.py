@@ -10,12 +10,12 @@ from ranking_ops.models.boosted import ROUGH_ROUNDS, fit_boosted
 from ranking_ops.models.designs import Design, Designs
 from ranking_ops.models.regression import Regression
 from ranking_ops.parallel import each
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.folds import Folds
 from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.regression.account import Accountant
 from ranking_ops.regression.predictor import Predictor
 from ranking_ops.response import Response
-from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Fitted, Skipped, Table
 
 ROWS = 2000

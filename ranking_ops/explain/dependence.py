@@ -14,10 +14,10 @@ from ranking_ops.graph import step
 from ranking_ops.models.fitting import Model
 from ranking_ops.models.regression import Mean, Regression
 from ranking_ops.parallel import each
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.encoding import is_category
 from ranking_ops.prepare.named import NamedFeatures
 from ranking_ops.prepare.sharing import Sharing
-from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Fitted, Skipped, noted
 
 MOST_ROWS = 10_000

@@ -9,8 +9,8 @@ from ranking_ops.consensus.directions import usual_values
 from ranking_ops.explain.grids import ends_of, values_of
 from ranking_ops.graph import step
 from ranking_ops.models.regression import Z_90
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.encoding import is_category
-from ranking_ops.sources.spelling import listed
 from ranking_ops.survival.cox import CURVE_POINTS
 from ranking_ops.survival.model import MOST_ROWS, LifeModel
 from ranking_ops.values import Skipped, Table

@@ -10,9 +10,9 @@ from ranking_ops.explain.shap_values import shap_column
 from ranking_ops.explain.signal import NO_SIGNAL, lacks_signal
 from ranking_ops.graph import step
 from ranking_ops.models.regression import Regression
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.regression.maps import MOSTLY_MAPPED, likeness_to_neighbours
-from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Fitted, Skipped
 from ranking_ops.words import ROCK, words
 

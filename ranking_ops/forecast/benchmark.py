@@ -12,13 +12,13 @@ from ranking_ops.forecast.circumstances import OPERATORS, given_drivers, vintage
 from ranking_ops.graph import step
 from ranking_ops.models.regression import Z_90, Regression
 from ranking_ops.parallel import cores
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.columns import is_whole
 from ranking_ops.prepare.names import resolve
 from ranking_ops.regression.account import Account
 from ranking_ops.regression.terms import Term
 from ranking_ops.results import Results
 from ranking_ops.sources.frames import as_text
-from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Fitted, Skipped, Table, noted
 
 JOINT_LEVELS = 1000

@@ -9,11 +9,11 @@ from ranking_ops.errors import LISTED_CHOICES, InputError
 from ranking_ops.explain.tied_curves import estimable
 from ranking_ops.expressions import evaluate
 from ranking_ops.models.regression import Regression
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.cleaning import as_numbers
 from ranking_ops.prepare.names import resolve
 from ranking_ops.prepare.preparation import ROUNDING, NewRows, in_years
 from ranking_ops.prepare.ties import Columns, Plan, Ties
-from ranking_ops.sources.spelling import listed
 
 
 def carried_through(

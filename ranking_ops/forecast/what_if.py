@@ -17,12 +17,12 @@ from ranking_ops.forecast.model import RUN_LIFE
 from ranking_ops.forecast.support import Support
 from ranking_ops.models.designs import Coding
 from ranking_ops.models.regression import Mean, Regression
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.named import NamedFeatures
 from ranking_ops.prepare.preparation import NewRows
 from ranking_ops.prepare.ties import Ties
 from ranking_ops.regression.terms import FEWEST_ROWS, Encoded
 from ranking_ops.results import Results
-from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.values import Table, noted
 
 MANY = 0.1

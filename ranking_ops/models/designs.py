@@ -16,13 +16,13 @@ from ranking_ops.models.sample import Sample
 from ranking_ops.models.shortlist import shortlist
 from ranking_ops.models.wild_values import tamed
 from ranking_ops.parallel import each
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.encoding import cross_fitted_values, level_values
 from ranking_ops.prepare.preparation import Preparation
 from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.regression.terms import Encoded
 from ranking_ops.response import Response
 from ranking_ops.scales import Scale, without_rounding_error
-from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.values import Fitted
 
 # With more levels than this, a row's own response would show in its level's mean.

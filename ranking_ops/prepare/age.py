@@ -7,9 +7,9 @@ from typing import Literal
 import pandas as pd
 
 from ranking_ops.graph import step
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.columns import decimal_years, kind_of, ranked_columns, response_column
 from ranking_ops.prepare.names import resolve
-from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Skipped, Table
 from ranking_ops.words import words
 

@@ -7,6 +7,7 @@ import pandas as pd
 from ranking_ops import words
 from ranking_ops.errors import InputError
 from ranking_ops.graph import step
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.columns import (
     decimal_years,
     kind_of,
@@ -18,7 +19,6 @@ from ranking_ops.prepare.listwise import LEAST_ROWS, CompleteRows
 from ranking_ops.prepare.roles import Roles
 from ranking_ops.response import Response
 from ranking_ops.sources.frames import as_text, frame_of
-from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.values import Skipped, Table, noted
 
 

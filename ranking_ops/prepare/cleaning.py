@@ -9,6 +9,7 @@ import pandas as pd
 from ranking_ops import words
 from ranking_ops.errors import InputError
 from ranking_ops.graph import step
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.columns import is_whole, kind_of
 from ranking_ops.prepare.filters import rows_meeting
 from ranking_ops.prepare.missing_codes import Codes, are_codes, detected_codes
@@ -18,7 +19,6 @@ from ranking_ops.settings.table import Filter
 from ranking_ops.sources.frames import as_text, frame_of
 from ranking_ops.sources.raw import RawTable
 from ranking_ops.sources.reading import Guess
-from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.units import split_unit
 from ranking_ops.values import Table
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ranking_ops.graph import step
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.cleaning import CleanTable
 from ranking_ops.prepare.columns import ranked_columns, response_column
-from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Table, noted
 
 MOST_PATTERNS = 20

@@ -8,10 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ranking_ops.errors import InputError
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.columns import kind_of
 from ranking_ops.prepare.names import resolve
 from ranking_ops.settings.table import Filter
-from ranking_ops.sources.spelling import listed, matching
+from ranking_ops.sources.spelling import matching
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 

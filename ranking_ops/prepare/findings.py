@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ranking_ops.errors import InputError
 from ranking_ops.graph import step
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.analysis import row_names
 from ranking_ops.prepare.cleaning import CleanTable
 from ranking_ops.prepare.columns import kind_of, ranked_columns, response_column, spread_out
@@ -17,7 +18,6 @@ from ranking_ops.prepare.names import resolve
 from ranking_ops.prepare.populations import separate_value
 from ranking_ops.prepare.roles import Roles
 from ranking_ops.sources.frames import as_text
-from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.values import Table
 
 CHECKS = {

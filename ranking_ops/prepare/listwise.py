@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ranking_ops.graph import step
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.cleaning import CleanTable
 from ranking_ops.prepare.columns import kind_of, ranked_columns, response_column, spread_out, varies
-from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.values import Table
 
 LEAST_ROWS = 10

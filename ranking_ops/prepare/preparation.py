@@ -11,6 +11,7 @@ import pandas as pd
 from ranking_ops.errors import InputError
 from ranking_ops.expressions import columns_in, evaluate
 from ranking_ops.graph import step
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.analysis import row_names
 from ranking_ops.prepare.assemble.derived import inputs_of
 from ranking_ops.prepare.cleaning import CleanTable, as_numbers
@@ -24,7 +25,7 @@ from ranking_ops.sources.frames import as_text, frame_of
 from ranking_ops.sources.raw import RawTable
 from ranking_ops.sources.reading import Format, Reading
 from ranking_ops.sources.snapshot import Snapshot, take_snapshot
-from ranking_ops.sources.spelling import listed, matching
+from ranking_ops.sources.spelling import matching
 from ranking_ops.sources.table import read_table
 from ranking_ops.values import Fitted
 

@@ -11,6 +11,7 @@ import pandas as pd
 from ranking_ops import words
 from ranking_ops.errors import InputError
 from ranking_ops.graph import step
+from ranking_ops.phrases import listed
 from ranking_ops.prepare import identifiers
 from ranking_ops.prepare.assemble.derived import derived_outcomes
 from ranking_ops.prepare.cleaning import CleanTable
@@ -27,7 +28,6 @@ from ranking_ops.settings.screening import Split
 from ranking_ops.settings.table import Role
 from ranking_ops.sources.raw import RawTable
 from ranking_ops.sources.reading import Guess
-from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Table
 
 Columns = dict[str, pd.Series]

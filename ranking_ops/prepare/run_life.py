@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from ranking_ops.errors import InputError
 from ranking_ops.graph import step
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.columns import kind_of, response_column
 from ranking_ops.prepare.names import resolve
 from ranking_ops.sources.frames import as_text
-from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.values import Skipped, Table
 
 FEWEST_FAILURES = 5

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ranking_ops.errors import InputError
 from ranking_ops.graph import step
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.analysis import RowLabels
 from ranking_ops.prepare.columns import kind_of
 from ranking_ops.prepare.coordinates import coordinates_among
@@ -19,7 +20,6 @@ from ranking_ops.prepare.resemblance.labels import area_label, pad_label
 from ranking_ops.prepare.resemblance.pad_values import pad_values
 from ranking_ops.prepare.resemblance.sequences import sequence_axis
 from ranking_ops.response import Response
-from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Table
 
 STRETCHES = 25

@@ -4,8 +4,8 @@ import pandas as pd
 
 from ranking_ops import words
 from ranking_ops.errors import InputError
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.columns import is_whole, kind_of, varies
-from ranking_ops.sources.spelling import listed
 
 MOST_CLASSES = 50
 MOST_UNNAMED_CLASSES = 10

@@ -8,10 +8,10 @@ import pandas as pd
 from ranking_ops.errors import InputError
 from ranking_ops.expressions import evaluate
 from ranking_ops.inverses import solve
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.cleaning import as_numbers
 from ranking_ops.prepare.named import NamedFeatures
 from ranking_ops.prepare.preparation import Preparation
-from ranking_ops.sources.spelling import listed
 
 type Columns = dict[str, pd.Series]
 

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from ranking_ops.graph import step
 from ranking_ops.parallel import each
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.encoding import cross_fitted_values, needs_response
 from ranking_ops.prepare.imputation import Imputer
 from ranking_ops.response import Response
 from ranking_ops.scales import normal_scores
-from ranking_ops.sources.spelling import listed
 from ranking_ops.values import Table, noted
 
 

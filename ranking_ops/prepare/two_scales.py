@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ranking_ops.phrases import counted
 from ranking_ops.prepare.columns import kind_of, spread_out
 from ranking_ops.sources.reading import Guess
-from ranking_ops.sources.spelling import counted
 
 MIXTURES = {100: "percentages and fractions", 1000: "units a thousand times apart"}
 JUDGED_ROWS = 2000

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 
 from ranking_ops.explain.labels import day
+from ranking_ops.phrases import counted, listed
 from ranking_ops.report.gains import Gain, amount_in_words, gains
 from ranking_ops.report.news import news
 from ranking_ops.report.reported_run import ReportedRun
 from ranking_ops.report.sections.data import exclusions, findings_in_words
-from ranking_ops.sources.spelling import counted, listed
 
 VERDICTS = {"usable": "Usable", "caution": "Use with caution", "no_signal": "No signal"}
 EFFECTS, FINDINGS, REASONS, NAMES = 6, 3, 4, 3

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from ranking_ops.change import Change, ForecastCheck
+from ranking_ops.phrases import counted, listed
 from ranking_ops.report.gains import amount_in_words, signed
 from ranking_ops.report.prose import links, with_links
 from ranking_ops.report.reported_run import ReportedRun
-from ranking_ops.sources.spelling import counted, listed
 
 MISSES, CHANGES = 3, 3
 

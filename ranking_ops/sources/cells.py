@@ -12,12 +12,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ranking_ops.errors import InputError
+from ranking_ops.phrases import counted, listed
 from ranking_ops.sources.dates import DATE, written_dates
 from ranking_ops.sources.notations import in_parts
 from ranking_ops.sources.numbers import plain_numbers, written_numbers
 from ranking_ops.sources.reading import Format, Reading
 from ranking_ops.sources.sizes import Resized, in_one_size
-from ranking_ops.sources.spelling import counted, listed, matching
+from ranking_ops.sources.spelling import matching
 from ranking_ops.words import names_a_code, names_a_measurement
 
 GAPS = (

@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ranking_ops.errors import InputError
+from ranking_ops.phrases import counted, listed
 from ranking_ops.sources import limits
 from ranking_ops.sources.header import HEAD_ROWS, filled, find_header, row_naming
 from ranking_ops.sources.layout import Columns, read_grid
 from ranking_ops.sources.reading import Reading
-from ranking_ops.sources.spelling import counted, listed
 
 DELIMITERS = (",", ";", "\t", "|", " ")
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " "}

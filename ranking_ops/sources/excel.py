@@ -9,13 +9,14 @@ from typing import Any
 import python_calamine as calamine
 
 from ranking_ops.errors import InputError, unknown
+from ranking_ops.phrases import listed
 from ranking_ops.sources import limits
 from ranking_ops.sources.archives import ZIP
 from ranking_ops.sources.cells import cell_text, text_column
 from ranking_ops.sources.header import HEAD_ROWS, TITLE_WIDTH, find_header, row_naming
 from ranking_ops.sources.layout import Columns, read_grid
 from ranking_ops.sources.reading import Reading
-from ranking_ops.sources.spelling import listed, matching
+from ranking_ops.sources.spelling import matching
 
 MAGIC = (ZIP, b"\xd0\xcf\x11\xe0")
 COPIES_OF_TEXT = 4

@@ -9,8 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from ranking_ops.errors import InputError
+from ranking_ops.phrases import counted, listed
 from ranking_ops.sources.reading import Reading
-from ranking_ops.sources.spelling import counted, listed, matching
+from ranking_ops.sources.spelling import matching
 from ranking_ops.units import is_unit
 
 type Row = Sequence[str]

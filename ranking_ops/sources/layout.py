@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ranking_ops.phrases import counted
 from ranking_ops.sources.cells import GAPS, GAPS_AMONG_NUMBERS, typed
 from ranking_ops.sources.header import HEAD_ROWS, NUMERIC, unique_names
 from ranking_ops.sources.numbers import decimal_mark
 from ranking_ops.sources.reading import Reading
-from ranking_ops.sources.spelling import counted
 from ranking_ops.sources.totals import SUMMARY, labelled_as_totals, subtotals, sums_up
 from ranking_ops.units import is_unit
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ranking_ops.phrases import listed
 from ranking_ops.sources.numbers import written_numbers
 from ranking_ops.sources.reading import Reading
-from ranking_ops.sources.spelling import listed
 from ranking_ops.units import split_unit
 from ranking_ops.words import names_a_code
 

@@ -1,4 +1,4 @@
-"""How names are matched, and how lists and counts are worded."""
+"""How names are matched."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -24,14 +24,3 @@ def matching(name: str, names: Iterable[str]) -> list[str]:
         for other in names
         if folded(split_unit(other.strip())[0]) == wanted or folded(other) == bare
     ]
-
-
-def listed(items: Iterable[object], most: int = 5) -> str:
-    """`a, b, c and 4 more`."""
-    texts = [str(item) for item in items]
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

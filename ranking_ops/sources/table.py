@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ranking_ops.errors import InputError
+from ranking_ops.phrases import listed
 from ranking_ops.sources import excel, gslib, limits, parquet
 from ranking_ops.sources.archives import unpacked
 from ranking_ops.sources.dates import numbered_dates
@@ -17,7 +18,7 @@ from ranking_ops.sources.las import is_las, read_las
 from ranking_ops.sources.layout import Columns
 from ranking_ops.sources.reading import Format, Guess, Reading
 from ranking_ops.sources.snapshot import Snapshot
-from ranking_ops.sources.spelling import listed, matching
+from ranking_ops.sources.spelling import matching
 from ranking_ops.values import Table
 from ranking_ops.words import names_a_code
 

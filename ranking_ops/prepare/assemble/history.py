@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ranking_ops.errors import InputError
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.assemble.keys import NO_MATCH, Keys, Matched, distinct_rows
 from ranking_ops.prepare.assemble.late_start import WINDOW, LateStart, late_start
 from ranking_ops.prepare.missing_codes import are_codes, usual_codes
 from ranking_ops.prepare.names import resolve
 from ranking_ops.settings.assembly import History
 from ranking_ops.sources.reading import Guess
-from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.units import split_unit
 from ranking_ops.values import Table
 

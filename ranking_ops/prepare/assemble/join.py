@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ranking_ops.errors import InputError
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.assemble.keys import NO_MATCH, Keys, Matched
 from ranking_ops.prepare.names import resolve
-from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.values import Table
 
 

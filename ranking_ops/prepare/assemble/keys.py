@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ranking_ops.errors import InputError
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.names import resolve
 from ranking_ops.sources.frames import as_text
 from ranking_ops.sources.reading import Guess
-from ranking_ops.sources.spelling import counted, listed
 from ranking_ops.values import Table
 
 NO_MATCH = -1

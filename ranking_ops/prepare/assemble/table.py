@@ -8,6 +8,7 @@ import pandas as pd
 from ranking_ops.errors import InputError
 from ranking_ops.expressions import columns_in, evaluate
 from ranking_ops.graph import step
+from ranking_ops.phrases import counted, listed
 from ranking_ops.prepare.assemble.history import UNMEASURED, sum_name, summed, volume_columns
 from ranking_ops.prepare.assemble.join import joined
 from ranking_ops.prepare.assemble.keys import Matched
@@ -21,7 +22,7 @@ from ranking_ops.sources.long import read_long
 from ranking_ops.sources.raw import RawTable, blaming
 from ranking_ops.sources.reading import Reading
 from ranking_ops.sources.snapshot import Snapshot
-from ranking_ops.sources.spelling import counted, listed, matching
+from ranking_ops.sources.spelling import matching
 from ranking_ops.sources.table import SavedTable, read_table
 from ranking_ops.units import split_unit
 from ranking_ops.values import noted

@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from ranking_ops.explain.labels import label, number
+from ranking_ops.phrases import listed
 from ranking_ops.prepare.completeness import Completeness
 from ranking_ops.prepare.findings import Findings
 from ranking_ops.report.cards import Card, Chart, Omitted, TextTable, card
@@ -12,7 +13,6 @@ from ranking_ops.report.charts import Spec, amount, bars, chart, field, layer, n
 from ranking_ops.report.prose import links
 from ranking_ops.report.reported_run import ReportedRun
 from ranking_ops.report.theme import ORANGE, PALE
-from ranking_ops.sources.spelling import listed
 
 ROWS, BARS = 30, 16
 _STATISTIC = re.compile(r" Its Pearson r .*?\.(?= |$)")

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ranking_ops.consensus.dimensionality import Dimensionality
 from ranking_ops.explain.labels import number
+from ranking_ops.phrases import listed
 from ranking_ops.report.cards import Card, Chart, Omitted, TextTable, card
 from ranking_ops.report.charts import (
     Spec,
@@ -18,7 +19,6 @@ from ranking_ops.report.charts import (
 )
 from ranking_ops.report.reported_run import ReportedRun
 from ranking_ops.report.theme import BLUE, ORANGE
-from ranking_ops.sources.spelling import listed
 
 ELIMINATIONS = {"rfe_linear": "linear model", "rfe_forest": "random forest"}
 
