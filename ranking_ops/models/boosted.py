@@ -18,7 +18,7 @@ from ranking_ops.values import Fitted
 ROUNDS = 100
 FOLD_ROUNDS = 65
 """Fewer and longer steps reach nearly the same held-out error."""
-ROUGH_ROUNDS = 30
+ROUGH_ROUNDS = 40
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,9 @@ def shapley_sum(predict, row, background):
 )
 def test_shap_equals_the_shapley_sum_on_a_small_tree_and_on_pairs(field, features, model):
     table = field.dropna().head(50)
-    answer = rank(table[["Well", *features, "Oil"]], "Oil", model=model).explain("W-3")
+    every_row = {"shap_explainer": {"background_rows": len(table)}}
+    result = rank(table[["Well", *features, "Oil"]], "Oil", model=model, options=every_row)
+    answer = result.explain("W-3")
     predict = clone(model).fit(table[features], table["Oil"]).predict
     expected = shapley_sum(predict, table.loc[3], table[features])
     np.testing.assert_allclose(answer["contribution"][features], expected, atol=1e-3)
