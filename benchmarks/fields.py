@@ -13,7 +13,7 @@ import pandas as pd
 KINDS = ("smooth", "faults", "channels", "projected", "no coordinates", "heavy tails", "100 wells")
 LEVERS = ("Length", "Sand", "Spacing")
 DRIVERS = {*LEVERS, "Pay"}
-INERT = {"Elevation", "Pressure", "Stages", "Water", "Rate", "Completed", "Operator", "Block"}
+INERT = {"Elevation", "Pressure", "Stages", "Fluid", "Rate", "Completed", "Operator", "Block"}
 WIDTH_KM = 50
 
 
@@ -100,7 +100,7 @@ def field(kind, seed, operator_effects=None, wells=700):
             "Length": length,
             "Stages": (length / 200 * np.exp(by_operator(0.1) + by_well(0.12))).round(),
             "Sand": sand,
-            "Water": sand / 40 * np.exp(by_operator(0.15) + by_well(0.18)),
+            "Fluid": sand / 40 * np.exp(by_operator(0.15) + by_well(0.18)),
             "Spacing": 800 * np.exp(-0.07 * rock + by_pad(0.25) + by_well(0.15)),
             "Rate": 85 + 15 * vintage + by_operator(6) + by_pad(4) + by_well(3),
         }

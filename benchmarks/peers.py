@@ -26,7 +26,7 @@ from benchmarks.running import command_line, each, run, seeds, show
 Z_90, Z_80 = 1.645, 1.282
 NUMBERS = sorted((DRIVERS | INERT) - {"Operator", "Block"})
 FOLDS = KFold(5, shuffle=True, random_state=0)
-LOGGED = [*LEVERS, "Stages", "Water"]
+LOGGED = [*LEVERS, "Stages", "Fluid"]
 
 
 def numbers(table):

@@ -18,6 +18,7 @@ from ranking_ops.consensus.associations import Associations
 from ranking_ops.graph import step
 from ranking_ops.phrases import counted
 from ranking_ops.prepare.roles import Roles
+from ranking_ops.prepare.sharing import Sharing
 from ranking_ops.response import Response
 from ranking_ops.results import Results
 from ranking_ops.settings import Settings
@@ -44,7 +45,11 @@ COUNTED_IF_MATERIAL = {"drifted_columns": "psi", "ranks_moved": "rank", "verdict
 
 def between(previous: Results, current: Results) -> Change:
     new, settings = RunTables.read(current), current.settings.choices
-    return _table(previous, new, current["analysis_table"], current.response, settings)
+    # Format 1 knew only of a named group.
+    has_sharing = "row_sharing" in current.names
+    grouped_by = current.typed("row_sharing", Sharing).grouped_by if has_sharing else []
+    analysis = current["analysis_table"]
+    return _table(previous, new.sharing(grouped_by), analysis, current.response, settings)
 
 
 @step
@@ -54,6 +59,7 @@ def change(
     column_roles: Roles,
     analysis_table: pd.DataFrame,
     response: Response,
+    row_sharing: Sharing,
     associations: Associations,
     consensus_rank: pd.DataFrame,
     study_verdict: pd.DataFrame,
@@ -66,7 +72,7 @@ def change(
     """
     new = RunTables.of(
         clean_table, column_roles, consensus_rank, associations.follows, study_verdict
-    )
+    ).sharing(row_sharing.grouped_by)
     return _table(previous_run, new, analysis_table, response, choices)
 
 
@@ -79,7 +85,7 @@ def _table(
 ) -> Change:
     old = RunTables.read(previous)
     names = new_names(old, new)
-    old = old.renamed(names) if names else old
+    old = (old.renamed(names) if names else old).sharing(new.grouped_by)
     match = Match.of(old, new)
     # Causes come before their effects, so that the headline names a cause.
     items = [

@@ -20,7 +20,8 @@ class RunTables:
     table: pd.DataFrame
     roles: pd.DataFrame
     id_column: str | None
-    group_column: str | None
+    grouped_by: list[str]
+    """The columns that show which rows are of one group or pad, where coordinates do not."""
     consensus: pd.DataFrame
     follows: set[tuple[str, str]]
     """Each redundant feature that is no driver's twin, paired with each driver that it follows."""
@@ -42,7 +43,7 @@ class RunTables:
         if follows is None:
             follows = _named_in_format_1(redundant["redundant_with"], drivers)
         pairs = {(name, driver) for name in redundant.index for driver in follows.get(name, [])}
-        named = roles.id_column, roles.group_column
+        named = roles.id_column, [roles.group_column] if roles.group_column else []
         return cls(table, roles.frame, *named, consensus, pairs, verdict.iloc[0])
 
     @classmethod
@@ -62,10 +63,15 @@ class RunTables:
             table=self.table.rename(columns=names),
             roles=self.roles.rename(index=names),
             id_column=self.id_column and names.get(self.id_column, self.id_column),
-            group_column=self.group_column and names.get(self.group_column, self.group_column),
+            grouped_by=[names.get(name, name) for name in self.grouped_by],
             consensus=self.consensus.rename(index=names).replace({"family": names}),
             follows={(names.get(a, a), names.get(b, b)) for a, b in self.follows},
         )
+
+    def sharing(self, grouped_by: list[str]) -> Self:
+        """With its rows grouped by these columns, if it has them."""
+        has_them = grouped_by and set(grouped_by) <= set(self.table)
+        return replace(self, grouped_by=grouped_by) if has_them else self
 
     @cached_property
     def analysed(self) -> set[str]:
@@ -75,8 +81,9 @@ class RunTables:
     @cached_property
     def groups(self) -> pd.Series:
         """The group or else the pad of each row of the clean table, missing where it has none."""
-        if self.group_column:
-            return self.table[self.group_column]
+        if self.grouped_by:
+            shared = self.table[self.grouped_by]
+            return _names(shared).mask(shared.isna().any(axis=1))
         numbers = self.table.select_dtypes("number")
         places = sorted(coordinates_among(dict(numbers.items())))
         projection = Projection.fit(numbers[places]) if len(places) > 1 else None
@@ -84,10 +91,15 @@ class RunTables:
             return pd.Series(np.nan, self.table.index)
         # A pad is named by where its first row stands, so that two runs name it alike.
         points = projection.points(numbers)
-        spots = pd.util.hash_pandas_object(numbers[places], index=False).astype(str)
+        spots = _names(numbers[places])
         return (
             spots.groupby(projection.pads(points)).transform("first").mask(np.isnan(points[:, 0]))
         )
+
+
+def _names(values: pd.DataFrame) -> pd.Series:
+    """A name for each row, which follows from its values alone."""
+    return pd.util.hash_pandas_object(values, index=False).astype(str)
 
 
 def _named_in_format_1(texts: pd.Series, drivers: pd.Index) -> dict[str, list[str]]:

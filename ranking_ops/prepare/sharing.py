@@ -39,6 +39,8 @@ class Sharing(Table):
     axis: str | None = None
     """The column behind `step`."""
     area: str | None = None
+    grouped_by: list[str] = field(default_factory=list)
+    """The columns whose values make `group`: the label, or numbers that repeat by pad."""
 
     @property
     def located_by(self) -> list[str]:
@@ -96,21 +98,22 @@ def row_sharing(
     if axis:
         table["step"] = numbers[axis] if axis in numbers else unranked[axis]
 
-    copy, same = copies(features), label
+    copy, same = copies(features), [label] if label else []
     if may_guess and not label and not axis and (values := pad_values(numbers)):
         pads = units_of(numbers.groupby(values, sort=False).ngroup())
         # Rows that repeat in every feature are copies, and no pads.
         if copy is None or pads.max() < copy.max():
-            table["group"], same = pads, listed(values)
+            table["group"], same = pads, values
     # Copies add nothing if the groups are as fine as they are.
     if copy is not None and not ("group" in table and copy.max() <= table["group"].max()):
         table["copy"] = copy
 
     held_out_by, table["unit"] = _units(table)
     ranked = [name for name in places if name in features and projection]
-    notes = _notes(table, projection, same, axis)
-    notes += (f"Tests allow for whatever rows with the same {area} share.",) * bool(area)
-    return Sharing(table, held_out_by, projection, ranked, label, axis, area, notes=notes)
+    notes = _notes(table, projection, listed(same), axis)
+    if area:
+        notes += (f"Tests allow for whatever rows with the same {area} share.",)
+    return Sharing(table, held_out_by, projection, ranked, label, axis, area, same, notes=notes)
 
 
 def _coordinates(rows: pd.DataFrame, roles: pd.Series, named: list[str]) -> list[str]:

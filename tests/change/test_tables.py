@@ -165,3 +165,13 @@ def test_a_row_that_gains_its_response_is_not_revised(run):
     assert changes.attrs["counts"]["rows_answered"] == 5
     assert row_counts(changes) == [0, 0, 0]
     assert "5 rows with a new response" in changes.attrs["headline"]
+
+
+@pytest.mark.parametrize("shown_by", [["Pad", "Elevation"], ["Elevation"]])
+def test_three_new_pads_are_no_drift_although_their_wells_are_alike(run, shown_by):
+    rng, pad = np.random.default_rng(0), np.arange(498) // 6
+    pads = {"Pad": [f"P{n}" for n in pad], "Elevation": rng.normal(2500, 200, 83).round(1)[pad]}
+    table = pd.DataFrame(pads)[shown_by].assign(
+        Length=rng.uniform(4, 10, len(pad)), Oil12=rng.normal(100, 10, len(pad))
+    )
+    assert material(compare(run(table.head(480)), run(table))) == set()
