@@ -14,7 +14,7 @@ from ranking_ops.values import Fitted, Table, noted
 
 ELIMINATION_TREES = 12
 ELIMINATION_LEAVES = 24
-ELIMINATION_ROWS = 2000
+ELIMINATION_ROWS = 1000
 
 
 def _by_feature(

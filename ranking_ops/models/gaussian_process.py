@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky
-from scipy.linalg.lapack import dpotri
+from scipy.linalg.lapack import dtrtri
 from scipy.optimize import minimize
 
 from ranking_ops.graph import model
@@ -58,10 +58,8 @@ def _cost(parameters: NDArray, x: NDArray, y: NDArray, same_unit: NDArray) -> tu
     smooth, factor = _covariance(parameters, x, same_unit)
     solved = cho_solve((factor, True), y, check_finite=False)
     cost = 0.5 * np.sum(y * solved) + outputs * np.log(factor.diagonal()).sum()
-    # Only the lower triangle is written, over a factor whose upper one is zero.
-    lower = dpotri(factor, lower=True, overwrite_c=True)[0]
-    lower.flat[:: len(x) + 1] /= 2
-    slope = lower + lower.T
+    root = dtrtri(factor, lower=True, overwrite_c=True)[0]
+    slope = root.T @ root
     slope *= 0.5 * outputs
     slope -= 0.5 * solved @ solved.T
     _, noise, shared = np.exp(parameters[-3:])
