@@ -134,7 +134,10 @@ def next_week(wells, response):
 def refresh(seed, has_new_driver):
     """A fifth more example wells arrive. In those alone, azimuth may start to drive."""
     rows = (150, 250, 600)[seed % 3]
-    wells = examples.wells(rows + rows // 5, seed)
+    # In the order of their dates, the later wells really do get more proppant.
+    pads = [pad for _, pad in examples.wells(rows + rows // 5, seed).groupby("Pad")]
+    wells = pd.concat([pads[at] for at in np.random.default_rng(seed).permutation(len(pads))])
+    wells = wells.reset_index(drop=True)
     before = rank(wells.head(rows), "Oil12", threads=1)
     if has_new_driver:
         azimuth = (wells["Azimuth"] - wells["Azimuth"].mean()) / wells["Azimuth"].std()

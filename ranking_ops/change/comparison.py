@@ -87,14 +87,18 @@ def _table(
     names = new_names(old, new)
     old = (old.renamed(names) if names else old).sharing(new.grouped_by)
     match = Match.of(old, new)
+    new_settings = [*_setting_changes(previous.settings, settings)]
+    # Format 1 has no forecast, and chose its drivers by another method.
+    is_same_method = "forecast" in previous.names
+    is_same_study = is_same_method and not new_settings and old.analysed == new.analysed
     # Causes come before their effects, so that the headline names a cause.
     items = [
-        *_setting_changes(previous.settings, settings),
+        *new_settings,
         *(Item("column_renamed", b, False, f"{a} is now {b}.", a, b) for a, b in names.items()),
         *column_changes(old, new, match),
         *newly_answered(old, new, match, response.name, settings["history"]),
         *row_changes(old, new, match, response.name),
-        *rank_changes(old, new, match),
+        *rank_changes(old, new, match, is_same_study),
         *effect_changes(new, analysis, response, match),
         *verdict_changes(old, new),
     ]

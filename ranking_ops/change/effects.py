@@ -52,8 +52,9 @@ def effect_changes(
     outputs = _unexplained(targets, [terms[n] for n in leaders], is_added)
     shifts, t = [], []
     for y in outputs.T:
-        before, before_variance = _slopes(x[~is_added], y[~is_added], unit[~is_added])
-        after, after_variance = _slopes(x[is_added], y[is_added], unit[is_added])
+        noise = y[~is_added].var()
+        before, before_variance = _slopes(x[~is_added], y[~is_added], unit[~is_added], noise)
+        after, after_variance = _slopes(x[is_added], y[is_added], unit[is_added], noise)
         shifts.append(after - before)
         t.append(np.nan_to_num(np.abs(after - before) / np.sqrt(before_variance + after_variance)))
     output, term = np.unravel_index(np.argmax(t), np.shape(t))
@@ -85,7 +86,7 @@ def _unexplained(targets: NDArray, leaders: list[NDArray], is_added: NDArray) ->
     return targets - design @ np.linalg.solve(gram, earlier.T @ targets[~is_added])
 
 
-def _slopes(x: NDArray, y: NDArray, unit: NDArray) -> tuple[NDArray, NDArray]:
+def _slopes(x: NDArray, y: NDArray, unit: NDArray, noise: float) -> tuple[NDArray, NDArray]:
     """The slope of y on each column alone, and its variance: robust to leverage and to groups."""
     x, y = x - x.mean(axis=0), y - y.mean()
     squares = (x**2).sum(axis=0)
@@ -95,6 +96,6 @@ def _slopes(x: NDArray, y: NDArray, unit: NDArray) -> tuple[NDArray, NDArray]:
     leverage = np.minimum(1 / len(y) + x**2 / squares, 0.99)
     residuals = (y[:, None] - x * slopes) / (1 - leverage)
     robust = sandwich_variance(x * residuals, unit) / squares**2
-    # A rare level's few rows can agree by luck, so the plain variance is the least allowed.
-    plain = (residuals**2).mean(axis=0) / squares
+    # A few rows can agree by luck, so the plain variance at the usual noise is the least allowed.
+    plain = (residuals**2).mean(axis=0).clip(noise) / squares
     return slopes, np.maximum(robust, plain) + 1e-12

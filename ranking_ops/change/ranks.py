@@ -16,6 +16,9 @@ LEAST_IMPORTANCE = 0.03
 """A share of the variance. In a long table, far smaller moves are significant."""
 REFIT_SHARE = 0.5
 """Of the sampling variance: what new folds and refitted models add, even on the same rows."""
+FEW_ROWS = 0.05
+"""A smaller share of the rows cannot change what drives the rest. It can only tip a close choice
+among related features, which moves their importances far."""
 SKILL_NOISE = 2.0
 """Over √n: about three standard errors of a held-out R²."""
 LEAST_SKILL = 0.05
@@ -40,17 +43,22 @@ def verdict_changes(old: RunTables, new: RunTables) -> Iterator[Item]:
         yield Item("skill", "study", True, f"The {skill}.", before, after, gain)
 
 
-def rank_changes(old: RunTables, new: RunTables, match: Match) -> Iterator[Item]:
+def rank_changes(
+    old: RunTables, new: RunTables, match: Match, is_same_study: bool
+) -> Iterator[Item]:
     """Every verdict that changed, and every rank that left its interval."""
     revised = [match.revised[name] for name in new.analysed if name in match.revised]
     unchanged = len(match.after) - len(np.unique(np.concatenate([[], *revised])))
+    changed = 1 - unchanged / max(len(old.table), len(new.table))
     # Shared rows pull both estimates the same way, so their difference has less noise.
-    noise_share = min(1 - unchanged / max(len(old.table), len(new.table)) + REFIT_SHARE, 1)
+    noise_share = min(changed + REFIT_SHARE, 1)
     circle = _circles(old, new)
     before, after = (_importance(run.consensus, circle) for run in (old, new))
     gain = after["importance"] - before["importance"]
     noise = np.sqrt((before["variance"] + after["variance"]) * noise_share)
     has_moved = gain.abs() > np.maximum(STANDARD_ERRORS * noise, LEAST_IMPORTANCE)
+    if is_same_study and 0 < changed < FEW_ROWS:
+        has_moved[:] = False
     earlier = old.consensus.to_dict("index")
     for name, now in new.consensus.to_dict("index").items():
         was, own = earlier.get(name), circle[name]

@@ -39,6 +39,13 @@ def test_a_driver_that_pulls_far_ahead(moves):
     assert moves(LateralLength=grown) == {("rank", "LateralLength")}
 
 
+@pytest.mark.parametrize(("settings", "is_material"), [({}, False), ({"keep": ["TOC"]}, True)])
+def test_a_few_rows_cannot_move_a_driver_but_a_setting_can(run, settings, is_material):
+    grown = {"LateralLength": ("driver", "LateralLength", 1.0, 0.05, "increases")}
+    after = run(TABLE, grown | BEFORE | grown, **settings)
+    assert compare(run(TABLE.head(235), BEFORE), after).attrs["material"] == is_material
+
+
 def test_a_twin_replacing_its_twin_is_not_news(moves):
     assert not moves(
         TOC=("driver", "TOC", 0.48, 0.03, "increases"), Porosity=("redundant", "TOC", *UNTESTED)
