@@ -89,6 +89,13 @@ def _open(step: str, address: str) -> tuple[dict[str, Any], Value]:
     return header, _Stored(frame, path_of(step, address)) if header["fitted"] else frame
 
 
+def first_rows(step: str, address: str, count: int) -> pd.DataFrame:
+    """The top of a table that may be too large to load for it."""
+    _verified_metadata(step, address)
+    with pq.ParquetFile(path_of(step, address)) as file:
+        return next(file.iter_batches(count)).to_pandas()
+
+
 def drop_folds(addresses: Mapping[str, str], keep: Mapping[str, str]) -> None:
     for step, address in addresses.items() - keep.items():
         path_of(step, address, ".folds").unlink(missing_ok=True)

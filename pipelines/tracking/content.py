@@ -69,7 +69,7 @@ def log(client: MlflowClient, experiment: str, run_id: str, record: Record) -> N
             copyfile(tables.path_of(name, record.tables[name]), Path(folder, f"{name}.parquet"))
         client.log_artifacts(run_id, folder, "tables")
     try:
-        models.log_all(client, experiment, run_id, ranking, record.models)
+        models.log_all(client, experiment, run_id, ranking, record)
     except Damaged:
         client.set_tag(run_id, "incomplete", "This release cannot load its models.")
     if not database.configured_uri():

@@ -15,7 +15,10 @@ from mlflow.models import Model, ModelSignature, infer_signature
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
+from pipelines.store import tables
+from pipelines.store.records import Record
 from pipelines.tracking import packaging
+from ranking_ops.prepare.columns import response_column
 from ranking_ops.ranking import Ranking
 from ranking_ops.values import Fitted
 
@@ -24,18 +27,17 @@ SAMPLE_ROWS = 5
 
 
 def log_all(
-    client: MlflowClient, experiment: str, run_id: str, ranking: Ranking, steps: list[str]
+    client: MlflowClient, experiment: str, run_id: str, ranking: Ranking, record: Record
 ) -> None:
     # With `event`, the models predict a life score, which a caller would take for a duration.
-    steps = [] if ranking.settings.event else steps
+    steps = [] if ranking.settings.event else record.models
     fitted = {name: value for name in steps if isinstance(value := ranking.read(name), Fitted)}
     skills = {n: ranking.models["skill"].get(n.removesuffix("_model"), math.nan) for n in fitted}
     best_first = sorted(fitted, key=lambda n: -skills[n] if math.isfinite(skills[n]) else math.inf)
     # The forecast is what `predict` uses, so it leads, and is the one that is registered.
     best_first.sort(key=lambda name: name != "forecast")
-    sample = (
-        ranking["raw_table"].drop(columns=ranking.response.name, errors="ignore").head(SAMPLE_ROWS)
-    )
+    sample = tables.first_rows("raw_table", record.tables["raw_table"], SAMPLE_ROWS)
+    sample = sample.drop(columns=response_column(ranking.columns), errors="ignore")
     logged = {}
     with TemporaryDirectory() as folder:
         code = packaging.write_code(Path(folder))

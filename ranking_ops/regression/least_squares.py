@@ -75,7 +75,9 @@ class Whitened:
         for term in terms:
             columns, is_label = self.data.basis.columns(self.data.rows, term), term.kind == "levels"
             self.positions[term] = len(self.penalties) + np.arange(columns.shape[1])
-            self.raw[term] = raw = csr_array(columns != 0, dtype=float) if is_label else columns
+            raw = csr_array(columns != 0, dtype=float) if is_label else columns
+            # `times` joins these columns, which is quick only if each lies together in memory.
+            self.raw[term] = raw if is_label else np.asfortranarray(raw)
             whitened.append((self.whitener @ raw).toarray() if is_label else self.whitener @ raw)
             rows = LEVEL_ROWS if is_label else ROUNDING * len(self.y)
             self.penalties = np.r_[self.penalties, [rows * self.row_weight] * columns.shape[1]]
@@ -88,11 +90,18 @@ class Whitened:
 
     def times(self, terms: Sequence[Term], slopes: NDArray) -> NDArray:
         """The controls' and the terms' whitened columns times their slopes, by row and output."""
-        total, start = np.zeros(self.y.shape), 0
-        for columns in (self.data.controls, *(self.raw[term] for term in terms)):
-            total += columns.dot(slopes[start : start + columns.shape[1]])
-            start += columns.shape[1]
-        return self.whitener @ total
+        numbers, their_slopes, by_labels, start = [], [], [], 0
+        for columns in (np.asfortranarray(self.data.controls), *(self.raw[term] for term in terms)):
+            own = slopes[start : start + columns.shape[1]]
+            start += len(own)
+            if isinstance(columns, csr_array):
+                by_labels.append(columns @ own)
+            else:
+                numbers.append(columns.T)
+                their_slopes.append(own)
+        # With many classes, one product is far quicker than one for each term.
+        by_numbers = np.concatenate(numbers).T @ np.concatenate(their_slopes)
+        return self.whitener @ sum(by_labels, by_numbers)
 
 
 class Evidence(NamedTuple):
@@ -190,8 +199,8 @@ class Fit:
         self, fitted: NDArray, terms: Sequence[Term], slopes: NDArray
     ) -> tuple[float, float]:
         """The noise where this effect is measured, by cluster, and how many rows it rests on."""
-        data, weight = self.whitened.data, np.sum(fitted**2, axis=1)
-        products = np.sum(fitted * (self.residuals - fitted), axis=1)
+        data, weight = self.whitened.data, np.einsum("ij,ij->i", fitted, fitted)
+        products = np.einsum("ij,ij->i", fitted, self.residuals) - weight
         noise = sandwich_variance(products, data.cluster) / weight.sum()
         # Satterthwaite's count, scaled so that a normal feature rests on all its rows.
         rows = 3 * weight.sum() ** 2 / np.sum(weight**2)

@@ -18,13 +18,16 @@ SPARSE = 2
 REGULAR = 0.3
 """The share of steps that are like the next one. Values that fall at random give about 0.1."""
 FEW_RATIOS = 6
+PROBED_ROWS = 20_000
+"""So many rows hold two wells of some pad, however long the table and whatever its order."""
 
 
 def pad_values(numbers: pd.DataFrame) -> list[str]:
     """The columns whose values repeat in the same few rows, more than rounding explains."""
     columns = {name: numbers[name].to_numpy() for name in numbers.columns[:MOST_COLUMNS]}
-    codes = {name: pd.factorize(values)[0] for name, values in columns.items()}
-    shared = [name for name in columns if are_shared(codes[name])]
+    repeating = [name for name in columns if not numbers[name].head(PROBED_ROWS).is_unique]
+    codes = {name: pd.factorize(columns[name])[0] for name in repeating}
+    shared = [name for name in repeating if are_shared(codes[name])]
     found: list[list[str]] = []
     for name in (name for name in shared if are_pad_sized(codes[name])):
         values = columns[name]
