@@ -17,8 +17,8 @@ LEAST_IMPORTANCE = 0.03
 REFIT_SHARE = 0.5
 """Of the sampling variance: what new folds and refitted models add, even on the same rows."""
 FEW_ROWS = 0.05
-"""A smaller share of the rows cannot change what drives the rest. It can only tip a close choice
-among related features, which moves their importances far."""
+"""A smaller share of the rows used cannot change what drives the rest. It can only tip a close
+choice among related features, which moves their importances far."""
 SKILL_NOISE = 2.0
 """Over √n: about three standard errors of a held-out R²."""
 LEAST_SKILL = 0.05
@@ -49,15 +49,16 @@ def rank_changes(
     """Every verdict that changed, and every rank that left its interval."""
     revised = [match.revised[name] for name in new.analysed if name in match.revised]
     unchanged = len(match.after) - len(np.unique(np.concatenate([[], *revised])))
-    changed = 1 - unchanged / max(len(old.table), len(new.table))
+    rows = max(len(old.table), len(new.table))
+    changed, used = rows - unchanged, min(run.verdict["rows_used"] for run in (old, new))
     # Shared rows pull both estimates the same way, so their difference has less noise.
-    noise_share = min(changed + REFIT_SHARE, 1)
+    noise_share = min(changed / rows + REFIT_SHARE, 1)
     circle = _circles(old, new)
     before, after = (_importance(run.consensus, circle) for run in (old, new))
     gain = after["importance"] - before["importance"]
     noise = np.sqrt((before["variance"] + after["variance"]) * noise_share)
     has_moved = gain.abs() > np.maximum(STANDARD_ERRORS * noise, LEAST_IMPORTANCE)
-    if is_same_study and 0 < changed < FEW_ROWS:
+    if is_same_study and 0 < changed < FEW_ROWS * used:
         has_moved[:] = False
     earlier = old.consensus.to_dict("index")
     for name, now in new.consensus.to_dict("index").items():

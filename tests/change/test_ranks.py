@@ -46,6 +46,15 @@ def test_a_few_rows_cannot_move_a_driver_but_a_setting_can(run, settings, is_mat
     assert compare(run(TABLE.head(235), BEFORE), after).attrs["material"] == is_material
 
 
+def test_new_rows_are_few_only_beside_those_that_were_used(run):
+    table = wells(1000, seed=5)[TABLE.columns]
+    table["Oil12"] = table["Oil12"].mask((table.index >= 60) & (table.index < 960))
+    grown = {"LateralLength": ("driver", "LateralLength", 1.0, 0.05, "increases")}
+    after = run(table, grown | BEFORE | grown)
+    changes = compare(run(table.head(960), BEFORE), after)
+    assert "rank" in set(changes.loc[changes["material"], "kind"])
+
+
 def test_a_twin_replacing_its_twin_is_not_news(moves):
     assert not moves(
         TOC=("driver", "TOC", 0.48, 0.03, "increases"), Porosity=("redundant", "TOC", *UNTESTED)
